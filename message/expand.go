@@ -1,0 +1,109 @@
+package message
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/taglift/taglift/rdf"
+)
+
+// Expand returns all of the message's statements. A Renderer gives the same as
+// text, much faster.
+func (m *Message) Expand() []rdf.Quad {
+	quads := slices.Clone(m.Quads)
+	for i := range m.Readings {
+		r := &m.Readings[i]
+		t := r.Series.template
+		quads = t.instantiate(quads, t.reading, t.boundBy(r), i, func(v variable) rdf.Term {
+			if v.role.ofTag() {
+				return r.Series.term(v)
+			}
+			return readingTerm(v, m, r)
+		})
+	}
+	return quads
+}
+
+// Context returns a message that describes the tags of the given series: their
+// types, labels and assets. Its ID is made from its content.
+func Context(series ...*Series) Message {
+	var m Message
+	seen := map[rdf.Quad]bool{}
+	hash := sha256.New()
+	var line []byte
+	for i, s := range series {
+		if i == 0 {
+			m.Source, m.prefixes = s.Source, s.template.prefixes
+		}
+		for _, q := range s.context(i) {
+			if !seen[q] {
+				seen[q] = true
+				m.Quads = append(m.Quads, q)
+				line = q.Object.Append(q.Predicate.Append(q.Subject.Append(line[:0])))
+				hash.Write(append(line, '\n'))
+			}
+		}
+	}
+	m.ID.digest = hex.EncodeToString(hash.Sum(nil)[:16])
+	return m
+}
+
+// context instantiates the context once for each level of the asset path.
+func (s *Series) context(scope int) (quads []rdf.Quad) {
+	t := s.template
+	parts := strings.Split(s.Asset, "/")
+	var parent rdf.Term
+	for depth, part := range parts {
+		asset := iriOrNone(s.Feature)
+		if depth < len(parts)-1 {
+			asset = rdf.IRI(AssetIRI(s.Base, strings.Join(parts[:depth+1], "/")))
+		}
+		level := map[role]rdf.Term{roleAsset: asset, roleAssetLabel: textOrNone(part), roleParent: parent}
+		bound := s.bound
+		for i, v := range t.vars {
+			if !level[v.role].IsZero() {
+				bound |= 1 << i
+			}
+		}
+		quads = t.instantiate(quads, t.context, bound, scope, func(v variable) rdf.Term {
+			if v.role.ofAsset() {
+				return level[v.role]
+			}
+			return s.term(v)
+		})
+		parent = asset
+	}
+	return quads
+}
+
+// instantiate appends the patterns whose variables are all bound. Their blank
+// nodes are shared only with other calls that have the same scope.
+func (t *Template) instantiate(quads []rdf.Quad, patterns []pattern, bound varSet, scope int, lookUp func(variable) rdf.Term) []rdf.Quad {
+	var bind func(rdf.Term) rdf.Term
+	bind = func(term rdf.Term) rdf.Term {
+		switch term.Kind() {
+		case rdf.KindVariable:
+			return lookUp(t.vars[t.indexOf(term.Value())])
+		case rdf.KindBlank:
+			return rdf.Blank(t.blankStem(term) + fmt.Sprint(scope))
+		case rdf.KindTriple:
+			inner := term.Triple()
+			return rdf.TripleTerm(rdf.Triple{Subject: bind(inner.Subject), Predicate: bind(inner.Predicate), Object: bind(inner.Object)})
+		}
+		return term
+	}
+	for _, p := range patterns {
+		if p.needs&^bound == 0 {
+			quads = append(quads, rdf.Quad{Subject: bind(p.Subject), Predicate: bind(p.Predicate), Object: bind(p.Object)})
+		}
+	}
+	return quads
+}
+
+// blankStem starts the labels of one of the template's blank nodes.
+func (t *Template) blankStem(blank rdf.Term) string {
+	return fmt.Sprintf("b%d_", slices.Index(t.blanks, blank))
+}

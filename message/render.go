@@ -1,0 +1,154 @@
+package message
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+
+	"github.com/taglift/taglift/rdf"
+	"github.com/taglift/taglift/rdf/turtle"
+	"github.com/taglift/taglift/tag"
+)
+
+// maxPlans bounds a Renderer's cache. Each segment read has its own templates.
+const maxPlans = 256
+
+// Renderer writes messages as text. It is not safe for concurrent use.
+type Renderer struct {
+	syntax syntax
+	plans  map[planKey]*plan
+
+	// What the last reading used, as the next is likely to use it too.
+	key      planKey
+	plan     *plan
+	time     int64
+	timeText []byte
+
+	declared             []rdf.Prefix // in the document so far
+	lexical, observation []byte       // of the current reading
+}
+
+// NewRenderer returns a renderer for one format.
+func NewRenderer(f Format) *Renderer {
+	return &Renderer{syntax: syntaxes[f], plans: map[planKey]*plan{}, timeText: appendTime(nil, 0)}
+}
+
+// AppendDocument appends one message as a plain RDF document. It fails, and
+// appends nothing, only for quads that the format cannot hold.
+func (r *Renderer) AppendDocument(b []byte, m *Message) ([]byte, error) {
+	if len(m.Quads) > 0 {
+		out := bytes.NewBuffer(b)
+		if err := r.syntax.newWriter(out, rdf.Options{Prefixes: usedPrefixes(m)}).WriteMessage(m.Quads); err != nil {
+			return b, err
+		}
+		b = out.Bytes()
+	}
+	r.declared = r.declared[:0]
+	for i := range m.Readings {
+		reading := &m.Readings[i]
+		template := reading.Series.template
+		if key := (planKey{template, template.boundBy(reading)}); key != r.key || i == 0 {
+			b = r.usePlan(b, key)
+		}
+		b = r.appendReading(b, m, i)
+	}
+	return b, nil
+}
+
+// StartLog appends the start of an RDF Message Log.
+func (r *Renderer) StartLog(b []byte) []byte {
+	return append(b, `VERSION "`+rdf.Version12Messages+"\"\n"...)
+}
+
+// AppendToLog appends a message and its delimiter to a log. It fails as
+// AppendDocument does.
+func (r *Renderer) AppendToLog(b []byte, m *Message) ([]byte, error) {
+	b, err := r.AppendDocument(b, m)
+	if err != nil {
+		return b, err
+	}
+	return append(b, "MESSAGE\n"...), nil
+}
+
+// usedPrefixes returns those of a context's prefixes that shorten something.
+func usedPrefixes(m *Message) []rdf.Prefix {
+	p := planner{offered: m.prefixes}
+	for i := 0; len(m.prefixes) > 0 && i < len(m.Quads); i++ {
+		if q := m.Quads[i]; q.Predicate != rdf.IRI(rdf.RDFType) {
+			p.declare(q.Predicate.Value())
+		}
+		if o := m.Quads[i].Object; o.Kind() == rdf.KindIRI {
+			p.declare(o.Value())
+		}
+	}
+	return p.prefixes
+}
+
+// usePlan switches to a plan, and appends the prefixes that it still needs.
+func (r *Renderer) usePlan(b []byte, key planKey) []byte {
+	if key != r.key {
+		if r.key, r.plan = key, r.plans[key]; r.plan == nil {
+			if len(r.plans) == maxPlans {
+				clear(r.plans)
+			}
+			r.plan = newPlan(key, r.syntax.terse)
+			r.plans[key] = r.plan
+		}
+	}
+	for _, prefix := range r.plan.prefixes {
+		if slices.Contains(r.declared, prefix) {
+			continue
+		}
+		r.declared = append(slices.DeleteFunc(r.declared, func(p rdf.Prefix) bool { return p.Name == prefix.Name }), prefix)
+		b = append(append(b, "@prefix "...), prefix.Name...)
+		b = append(append(append(b, ": <"...), prefix.IRI...), "> .\n"...)
+	}
+	return b
+}
+
+func (r *Renderer) appendReading(b []byte, m *Message, i int) []byte {
+	reading := &m.Readings[i]
+	r.lexical = reading.Value.Append(r.lexical[:0])
+	r.observation = appendObservation(append(r.observation[:0], '<'), &m.ID, reading, r.lexical)
+	for j := range r.plan.steps {
+		s := &r.plan.steps[j]
+		b = append(b, s.text...)
+		switch s.hole {
+		case holeVariable:
+			b = r.appendVariable(b, s, m, reading)
+		case holeScope:
+			b = strconv.AppendInt(b, int64(i), 10)
+		}
+	}
+	return b
+}
+
+func (r *Renderer) appendVariable(b []byte, s *step, m *Message, reading *Reading) []byte {
+	series := reading.Series
+	switch role := s.v.role; role {
+	case roleObservation, roleResult, roleInstant, roleInterval, roleBeginning, roleEnd:
+		return append(append(append(b, r.observation...), nodeSuffixes[role]...), '>')
+	case roleSensor:
+		b = append(append(append(b, '<'), series.Base...), "sensor/"...)
+		return append(append(b, series.path...), '>')
+	case roleUnit:
+		return turtle.AppendTerm(b, rdf.IRI(series.Unit), r.plan.prefixes)
+	case roleValue:
+		if reading.Value.Kind() == tag.KindString {
+			return rdf.AppendQuoted(b, reading.Value.Text())
+		}
+		return append(append(append(b, '"'), r.lexical...), r.plan.valueTypes[reading.Value.Kind()]...)
+	case roleTime, roleTimestamp, roleReceived, roleStart:
+		if t := timeOf(role, m, reading); t != r.time {
+			r.time, r.timeText = t, appendTime(r.timeText[:0], t)
+		}
+		return append(append(append(b, '"'), r.timeText...), s.after...)
+	case roleQuality:
+		return append(append(append(b, "<"+Namespace...), reading.Quality.String()...), '>')
+	case roleStatus:
+		return append(strconv.AppendUint(append(b, '"'), uint64(reading.Status), 10), s.after...)
+	case roleExtra:
+		return reading.Extra[s.v.extra].Append(b)
+	}
+	return series.term(s.v).Append(b)
+}
