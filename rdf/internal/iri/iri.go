@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"net/url"
 	"strings"
 	"unicode/utf8"
 )
@@ -108,7 +107,8 @@ func validateText(s, extra string, private bool) error {
 		case strings.ContainsRune("-._~!$&'()*+,;=", r), strings.ContainsRune(extra, r):
 		case isUCS(r), private && isPrivate(r):
 		default:
-			return fmt.Errorf("%q must be written as %s", r, url.PathEscape(string(r)))
+			escaped := strings.ReplaceAll(fmt.Sprintf(" % X", string(r)), " ", "%")
+			return fmt.Errorf("%q must be written as %s", r, escaped)
 		}
 	}
 	return nil
