@@ -1,0 +1,45 @@
+GOLANGCI_LINT_VERSION := v2.15.0
+GOLANGCI_LINT := .tools/bin/golangci-lint
+GO_BUILD := CGO_ENABLED=0 go build -trimpath
+
+# Narrow a target like this: make test PKG=./store/...
+PKG ?= ./...
+TEST_TIMEOUT ?= 10m
+FUZZ_TIME ?= 10s
+
+.DEFAULT_GOAL := build
+.PHONY: build demo test test-deps lint linter cross bench fuzz help
+
+build: ## Build the static binary bin/gateway
+	$(GO_BUILD) -o bin/gateway ./cmd/gateway
+
+demo: build ## Build, then run a simulated plant and a gateway
+	bin/gateway demo
+
+test: test-deps ## Install what the tests need, then run them with the race detector
+	go test -race -timeout $(TEST_TIMEOUT) $(PKG)
+
+test-deps: ## Only install what the tests need
+	@bash scripts/install-test-deps
+
+# -race changes nothing that is checked, but lets lint and test share one compilation.
+lint: linter ## Run gofmt, go vet and golangci-lint
+	@bash scripts/check-format $(PKG)
+	go vet -race $(PKG)
+	GOFLAGS="$$GOFLAGS -race" $(GOLANGCI_LINT) run $(PKG)
+
+linter: ## Only install golangci-lint, into .tools/bin
+	@bash scripts/install-linter $(GOLANGCI_LINT_VERSION)
+
+cross: ## Build bin/gateway-linux-arm64 and bin/gateway-linux-armv7
+	GOOS=linux GOARCH=arm64 $(GO_BUILD) -o bin/gateway-linux-arm64 ./cmd/gateway
+	GOOS=linux GOARCH=arm GOARM=7 $(GO_BUILD) -o bin/gateway-linux-armv7 ./cmd/gateway
+
+bench: ## Run the Go benchmarks, one package at a time
+	go test -p 1 -run '^$$' -bench . -benchmem $(PKG)
+
+fuzz: ## Run each fuzz target for FUZZ_TIME
+	@bash scripts/fuzz $(FUZZ_TIME) $(PKG)
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' Makefile
