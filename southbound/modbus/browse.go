@@ -1,0 +1,186 @@
+package modbus
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+
+	"github.com/taglift/taglift/southbound"
+	"github.com/taglift/taglift/southbound/modbus/internal/point"
+	"github.com/taglift/taglift/southbound/modbus/internal/poll"
+	"github.com/taglift/taglift/southbound/modbus/internal/wire"
+	"github.com/taglift/taglift/tag"
+)
+
+const (
+	maxBrowse     = 2000 // addresses in a range
+	defaultBrowse = 10   // registers of each table, where there are no tags
+	widestValue   = 4    // registers
+)
+
+// Browse implements southbound.Browser. from is an address or a range. By
+// default it lists the source's tags, or else the first registers.
+func (s *source) Browse(ctx context.Context, from string, found func(southbound.Found)) error {
+	b := &browser{source: s, bus: wire.New(s.link), found: found, silent: map[route]error{}}
+	defer b.bus.Close()
+	switch {
+	case from != "":
+		address, err := s.defaults.Parse(from)
+		switch {
+		case err != nil:
+			return err
+		case address.Count > maxBrowse:
+			return fmt.Errorf("%s: browse at most %d addresses at a time", from, maxBrowse)
+		case address.Bit != point.NoBit:
+			b.listPoint(ctx, point.Point{Address: address, Name: from, Type: point.Bool, Order: s.defaults.Order})
+		default:
+			b.listRange(ctx, address.Request)
+		}
+	case len(s.points) > 0:
+		for _, p := range s.points {
+			b.listPoint(ctx, p)
+		}
+	default:
+		for _, table := range []wire.Table{wire.HoldingRegisters, wire.InputRegisters} {
+			b.listRange(ctx, wire.Request{Unit: s.defaults.Unit, Table: table, Count: defaultBrowse})
+		}
+	}
+	if b.answered && !wire.Broken(b.failure) {
+		return nil
+	}
+	return s.fault(b.failure)
+}
+
+// browser is the state of one Browse.
+type browser struct {
+	source *source
+	bus    *wire.Bus
+	found  func(southbound.Found)
+
+	answered bool               // by any unit
+	failure  error              // the last silence, or what broke the link
+	silent   map[route]error    // not asked again
+	held     []southbound.Found // until a unit answers, as otherwise the error says it all
+}
+
+// route is one table of one unit.
+type route struct {
+	unit  uint8
+	table wire.Table
+}
+
+func (b *browser) read(ctx context.Context, r wire.Request) ([]byte, error) {
+	if wire.Broken(b.failure) {
+		return nil, b.failure
+	}
+	if err := b.silent[route{r.Unit, r.Table}]; err != nil {
+		return nil, err
+	}
+	data, err := poll.Ask(ctx, b.bus, r, b.source.polling.Retries)
+	switch {
+	case wire.Broken(err):
+		b.failure = err
+	case wire.Silent(err):
+		b.silent[route{r.Unit, r.Table}], b.failure = err, fmt.Errorf("unit %d: %w", r.Unit, err)
+	default:
+		b.answered = true
+	}
+	return data, err
+}
+
+// report passes on what was found at an address, or why nothing was.
+func (b *browser) report(name string, value tag.Value, note string, err error) {
+	if wire.Broken(err) {
+		return
+	}
+	f := southbound.Found{Reading: tag.Reading{Address: name, Value: value}, Note: note}
+	if err != nil {
+		exception, _ := wire.Refusal(err)
+		f.Quality, f.Status, f.Note = tag.Bad, uint32(exception), err.Error()+note
+	}
+	if b.held = append(b.held, f); b.answered {
+		for _, f := range b.held {
+			b.found(f)
+		}
+		b.held = nil
+	}
+}
+
+// listPoint reads a tag as the table describes it.
+func (b *browser) listPoint(ctx context.Context, p point.Point) {
+	data, err := b.read(ctx, p.Request)
+	switch {
+	case err != nil:
+		b.report(p.Name, tag.Value{}, p.ManualHint(), err)
+	case p.Table.HoldsBits():
+		b.report(p.Name, p.Value(p.Request, data), "", nil)
+	default:
+		b.report(p.Name, p.Value(p.Request, data), point.Describe(data), nil)
+	}
+}
+
+// entry is one register or bit, or why it cannot be read.
+type entry struct {
+	raw []byte
+	bit bool
+	err error
+}
+
+// listRange lists each address of r. A register's value is its raw word, and
+// its note also reads it with those that follow, even beyond the range.
+func (b *browser) listRange(ctx context.Context, r wire.Request) {
+	entries, beyond := b.fetch(ctx, r), r
+	beyond.Start, beyond.Count = r.End(), min(widestValue-1, wire.TableSize-r.End())
+	if beyond.Count > 0 && !r.Table.HoldsBits() && entries[r.Count-1].err == nil {
+		entries = append(entries, b.fetch(ctx, beyond)...)
+	}
+	for i, e := range entries[:r.Count] {
+		at := point.Address{Request: wire.Request{Unit: r.Unit, Table: r.Table, Start: r.Start + i, Count: 1}}
+		name := at.String()
+		if r.Unit != b.source.defaults.Unit {
+			name = fmt.Sprintf("%d/%s", r.Unit, name)
+		}
+		switch {
+		case e.err != nil:
+			b.report(name, tag.Value{}, at.ManualHint(), e.err)
+		case r.Table.HoldsBits():
+			b.report(name, tag.Bool(e.bit), "", nil)
+		default:
+			var raw []byte
+			for j := i; j < min(i+widestValue, len(entries)) && entries[j].err == nil; j++ {
+				raw = append(raw, entries[j].raw...)
+			}
+			b.report(name, tag.Int(int64(binary.BigEndian.Uint16(raw))), point.Describe(raw), nil)
+		}
+	}
+}
+
+// fetch returns an entry for each address of r, halving what is too long or
+// refused. Halves keep pairs together, as some meters refuse half a float.
+func (b *browser) fetch(ctx context.Context, r wire.Request) []entry {
+	if r.Count <= b.source.polling.Limits.Longest(r.Table) {
+		data, err := b.read(ctx, r)
+		if exception, refused := wire.Refusal(err); !refused || exception.Passing() || r.Count == 1 {
+			return entriesOf(r, data, err)
+		}
+	}
+	first, second := r, r
+	first.Count = min((r.Count/2+1)&^1, r.Count-1)
+	second.Start, second.Count = first.End(), r.Count-first.Count
+	return append(b.fetch(ctx, first), b.fetch(ctx, second)...)
+}
+
+func entriesOf(r wire.Request, data []byte, err error) []entry {
+	entries := make([]entry, r.Count)
+	for i := range entries {
+		switch {
+		case err != nil:
+			entries[i].err = err
+		case r.Table.HoldsBits():
+			entries[i].bit = wire.Bit(data, i)
+		default:
+			entries[i].raw = data[2*i : 2*i+2]
+		}
+	}
+	return entries
+}
