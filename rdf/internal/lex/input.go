@@ -1,6 +1,8 @@
 package lex
 
 import (
+	"errors"
+	"fmt"
 	"io"
 	"unicode/utf8"
 )
@@ -54,10 +56,13 @@ func (in *input) fill(i int) rune {
 			}
 			in.rest = in.buf[:copy(in.buf, in.rest)]
 		}
-		var n int
-		n, in.err = in.source.Read(in.rest[len(in.rest):cap(in.rest)])
-		in.rest = in.rest[:len(in.rest)+n]
-		if idle++; n == 0 && in.err == nil && idle > 100 {
+		n, err := in.source.Read(in.rest[len(in.rest):cap(in.rest)])
+		in.rest, in.err = in.rest[:len(in.rest)+n], err
+		switch idle++; {
+		case err != io.EOF && errors.Is(err, io.EOF):
+			// A failure that only wraps io.EOF must not pass for a clean end.
+			in.err = fmt.Errorf("%w: %s", io.ErrUnexpectedEOF, err.Error())
+		case n == 0 && err == nil && idle > 100:
 			in.err = io.ErrNoProgress
 		}
 	}

@@ -3,6 +3,7 @@
 package lex
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"unicode/utf8"
@@ -42,7 +43,7 @@ func (l *Lexer) Next() Token {
 
 // Err returns the stream's error, if one has cut the tokens short.
 func (l *Lexer) Err() error {
-	if l.starved && l.err != io.EOF {
+	if l.starved && !errors.Is(l.err, io.EOF) {
 		return l.err
 	}
 	return nil

@@ -103,6 +103,8 @@ func TestBadSourceOrOptions(t *testing.T) {
 	f := named("Turtle")
 	_, err := drain(f.newReader(stalled{}, rdf.Options{}))
 	wantError(t, err, io.ErrNoProgress.Error())
+	_, err = drain(f.newReader(iotest.ErrReader(fmt.Errorf("link down: %w", io.EOF)), rdf.Options{}))
+	wantError(t, err, "unexpected EOF: link down")
 	_, err = f.parse("", rdf.Options{Base: "here"})
 	wantError(t, err, `base: "here" is not an IRI`)
 	_, err = f.parse("", rdf.Options{Version: "3"})
