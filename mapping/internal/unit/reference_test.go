@@ -142,11 +142,14 @@ func TestUCUMCodesAgreeWithQUDT(t *testing.T) {
 	disagreements := map[string]string{}
 	for name, r := range reference(t, "rdf/units.csv") {
 		for _, code := range r.list("ucum_code") {
-			u, err := Lookup("ucum:" + code)
-			if err != nil && builtin().qudt[name] != nil {
-				disagreements[name] = err.Error()
-			} else if err == nil && r["deprecated"] == "" && difference(u.entry, r) != "" {
-				disagreements[name] = fmt.Sprintf("%s is read as %s: %s", code, u.Name, difference(u.entry, r))
+			found := builtin().find("ucum:" + code)
+			if found == nil && builtin().qudt[name] != nil {
+				disagreements[name] = code + " is unknown"
+			}
+			for _, e := range found {
+				if d := difference(e, r); d != "" && r["deprecated"] == "" {
+					disagreements[name] = fmt.Sprintf("%s is read as %s: %s", code, e.qudt[0], d)
+				}
 			}
 		}
 	}
