@@ -8,10 +8,11 @@ import (
 	"strings"
 )
 
-// These bound the work that one text can cause. No unit comes near them.
+// These bound the work that one text can cause. No unit exceeds them.
 const (
 	maxFormulaBytes = 100
 	maxTerms        = 5
+	maxWords        = 6 // between slashes
 )
 
 // A term is a unit raised to a power.
@@ -69,7 +70,7 @@ func (v vocabulary) formulas(text string) []formula {
 			sign = -1
 		}
 		words := strings.Fields(strings.ReplaceAll(side, times, " "+times))
-		if len(words) == 0 {
+		if len(words) == 0 || len(words) > maxWords {
 			return nil
 		}
 		var next []formula
