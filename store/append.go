@@ -1,0 +1,164 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/taglift/taglift/message"
+	"github.com/taglift/taglift/rdf"
+)
+
+// maxEntrySize keeps a frame within what a reader accepts.
+const maxEntrySize = 24 << 20
+
+// ErrTooLarge is returned for an Entry that no frame can hold.
+var ErrTooLarge = fmt.Errorf("the message is larger than the store's limit of %d MiB", maxEntrySize>>20)
+
+// Entry is what one Append adds. All of it survives a power cut, or none.
+type Entry struct {
+	// Messages are copied, and their IDs ignored. There may be none.
+	Messages []message.Message
+	// Note is kept with the messages for the writer's own use. A Reader gives
+	// the notes of one commit joined together.
+	Note []byte
+	// Reserved lets the entry use the room that is kept free so that gaps and
+	// derived streams can be written while the sources are blocked.
+	Reserved bool
+	// Durable, if set, is called once this entry and every earlier one, of any
+	// log, is on disk. Calls are made in order, and must not block.
+	Durable func()
+}
+
+// pending is what waits for the next commit, besides each log's group.
+type pending struct {
+	size    int64 // estimated
+	durable []func()
+	any     bool
+}
+
+// group is the messages of one log for one commit.
+type group struct {
+	messages []message.Message
+	readings []message.Reading // that the messages point into
+	note     []byte
+}
+
+// Append queues an entry for the next commit. It blocks while the store is full
+// or cannot be written, unless the entry has no messages.
+func (l *Log) Append(ctx context.Context, e Entry) error {
+	size := int64(len(e.Note))
+	for i := range e.Messages {
+		size += estimate(&e.Messages[i])
+	}
+	if size > maxEntrySize {
+		return ErrTooLarge
+	}
+	return l.append(ctx, e, size)
+}
+
+func (l *Log) append(ctx context.Context, e Entry, size int64) error {
+	s := l.store
+	s.mu.Lock()
+	for !s.closed && len(e.Messages) > 0 && !s.admits(l, e.Reserved) {
+		changed := s.changed
+		s.mu.Unlock()
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		s.mu.Lock()
+	}
+	defer s.mu.Unlock()
+	switch {
+	case s.closed:
+		return ErrClosed
+	case len(e.Messages) == 0 && len(e.Note) > 0:
+		return errors.New("a note needs a message to go with")
+	case len(e.Messages) == 0 && e.Durable == nil:
+		return nil
+	}
+	l.filling.add(e)
+	if e.Durable != nil {
+		s.pending.durable = append(s.pending.durable, e.Durable)
+	}
+	if !s.pending.any {
+		s.pending.any = true
+		s.due.Reset(s.limits.CommitEvery)
+	}
+	if s.pending.size += size; s.pending.size >= s.limits.groupSize() {
+		s.Flush()
+	}
+	return nil
+}
+
+func (s *Store) admits(l *Log, reserved bool) bool {
+	switch {
+	case s.pending.size >= s.limits.groupSize() || s.blockage.failure != nil:
+		return false
+	case !s.blockage.full || l.name == DeadLetters:
+		return true
+	}
+	return reserved && s.used() < s.limits.reservedRoom()
+}
+
+// Flush asks for a commit now, and does not wait for it.
+func (s *Store) Flush() { signal(s.urgent) }
+
+// Sync commits now, and waits until all that was appended is on disk.
+func (s *Store) Sync(ctx context.Context) error {
+	done := make(chan struct{})
+	if err := s.Log(DeadLetters).Append(ctx, Entry{Durable: func() { close(done) }}); err != nil {
+		return err
+	}
+	s.Flush()
+	select {
+	case <-done:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (g *group) add(e Entry) {
+	for _, m := range e.Messages {
+		from := len(g.readings)
+		g.readings = append(g.readings, m.Readings...)
+		m.Readings, m.Quads = g.readings[from:], slices.Clone(m.Quads)
+		g.messages = append(g.messages, m)
+	}
+	g.note = append(g.note, e.Note...)
+}
+
+func (g *group) reset() {
+	clear(g.messages)
+	clear(g.readings)
+	g.messages, g.readings, g.note = g.messages[:0], g.readings[:0], g.note[:0]
+}
+
+// estimate returns about the memory that a message takes, which is more than
+// its share of a frame.
+func estimate(m *message.Message) int64 {
+	const row = 64
+	size := row * int64(1+len(m.Readings)+len(m.Quads))
+	for i := range m.Readings {
+		size += int64(len(m.Readings[i].Value.Text()))
+		for _, term := range m.Readings[i].Extra {
+			size += termSize(term)
+		}
+	}
+	for _, q := range m.Quads {
+		size += termSize(q.Subject) + termSize(q.Predicate) + termSize(q.Object) + termSize(q.Graph)
+	}
+	return size
+}
+
+func termSize(t rdf.Term) int64 {
+	if t.Kind() == rdf.KindTriple {
+		inner := t.Triple()
+		return termSize(inner.Subject) + termSize(inner.Predicate) + termSize(inner.Object)
+	}
+	return int64(8 + len(t.Value()) + len(t.Datatype()) + len(t.Language()))
+}
