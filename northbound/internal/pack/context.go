@@ -1,0 +1,87 @@
+package pack
+
+import (
+	"fmt"
+
+	"github.com/taglift/taglift/message"
+)
+
+// maxTags bounds Described. Forgetting a tag only has its context sent again.
+const maxTags = 1 << 18
+
+// Described remembers the context that has gone ahead of a sequence of
+// readings. The zero value has described nothing.
+type Described struct {
+	tags map[string]description // by the tag's name
+	// replaced has the series that were described, and then overruled by another.
+	replaced map[[16]byte]bool
+}
+
+type description struct {
+	series [16]byte
+	key    string
+}
+
+// Forget has every tag described again.
+func (d *Described) Forget() { clear(d.tags) }
+
+// Overrule notes that a context went out by another way. Where it differs from
+// the one remembered, that will be sent again.
+func (d *Described) Overrule(series []*message.Series) {
+	for _, s := range series {
+		if old, ok := d.tags[s.Name]; ok && old.series != s.Key() {
+			d.replace(old)
+			delete(d.tags, s.Name)
+		}
+	}
+}
+
+func (d *Described) replace(old description) {
+	if d.replaced == nil || len(d.replaced) == maxTags {
+		d.replaced = map[[16]byte]bool{}
+	}
+	d.replaced[old.series] = true
+}
+
+// Describe returns the context that must go ahead of a piece, under its key.
+// It is one piece, unless that would be too large or there is nothing to say.
+func (p *Packer) Describe(d *Described, piece *Piece) []*Piece {
+	var series []*message.Series
+	var occasion string
+	for i := range piece.message.Readings {
+		s := piece.message.Readings[i].Series
+		now := description{s.Key(), piece.key}
+		old, known := d.tags[s.Name]
+		if old == now {
+			continue
+		}
+		if known && old.series != now.series {
+			d.replace(old)
+		}
+		if id := piece.message.ID; d.replaced[now.series] || old.series == now.series {
+			occasion = fmt.Sprintf(":%016x:%d", id.Epoch, id.Offset)
+		}
+		if d.tags == nil || len(d.tags) == maxTags {
+			d.tags = map[string]description{}
+		}
+		d.tags[s.Name], series = now, append(series, s)
+	}
+	if len(series) == 0 {
+		return nil
+	}
+	return p.describe(nil, series, piece.key, occasion)
+}
+
+func (p *Packer) describe(pieces []*Piece, series []*message.Series, key, occasion string) []*Piece {
+	m := message.Context(series...)
+	if len(m.Quads) == 0 {
+		return pieces
+	}
+	piece := &Piece{Series: series, Occasion: occasion, message: &m, key: key}
+	if p.render(piece, p.target(), len(series) > 1) {
+		p.name(piece)
+		return append(pieces, piece)
+	}
+	half := len(series) / 2
+	return p.describe(p.describe(pieces, series[:half], key, occasion), series[half:], key, occasion)
+}

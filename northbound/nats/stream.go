@@ -1,0 +1,131 @@
+package nats
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/taglift/taglift/northbound"
+)
+
+// expectations bounds the headers that say what a publish expects, less the
+// stream's name.
+const expectations = 224
+
+// stream is a sink that publishes to a JetStream stream.
+type stream struct {
+	core
+	config jetstream.StreamConfig
+	domain string
+	log    *slog.Logger
+	warned bool // that it cannot read back
+
+	// The rest holds for one connection.
+	handle    jetstream.Stream      // nil if the login may only publish
+	info      *jetstream.StreamInfo // likewise
+	last      uint64                // the highest sequence number known to be used
+	maxRecord int
+	inbox     string
+	acks      *nats.Subscription
+	sent      uint64 // numbers the publishes, to match them with their answers
+	chained   bool   // each publish is refused unless the one before it was stored
+}
+
+func (s *stream) Open(ctx context.Context) (northbound.Traits, error) {
+	if _, err := s.core.Open(ctx); err != nil {
+		return northbound.Traits{}, err
+	}
+	if err := s.attach(ctx); err != nil {
+		s.Close()
+		return northbound.Traits{}, err
+	}
+	limit := int(s.link.MaxPayload())
+	if s.info != nil && s.info.Config.MaxMsgSize > 0 {
+		limit = min(limit, int(s.info.Config.MaxMsgSize))
+	}
+	s.maxRecord = limit - headerNames - expectations - len(s.config.Name)
+	return s.traits(s.maxRecord), nil
+}
+
+// attach subscribes to the acknowledgements, and finds or creates the stream.
+func (s *stream) attach(ctx context.Context) (err error) {
+	s.handle, s.info, s.last, s.chained = nil, nil, 0, true
+	s.inbox = s.link.NewInbox() + "."
+	if s.acks, err = s.link.SubscribeSync(s.inbox + "*"); err != nil {
+		return s.link.lost(ctx, err)
+	}
+	if err := s.link.ask(ctx, s.link.confirm); err != nil {
+		return classify(err)
+	}
+	js, err := jetstream.New(s.link.Conn)
+	if s.domain != "" {
+		js, err = jetstream.NewWithDomain(s.link.Conn, s.domain)
+	}
+	if err != nil {
+		return err
+	}
+	var handle jetstream.Stream
+	err = s.link.ask(ctx, func(ctx context.Context) (err error) {
+		handle, err = js.Stream(ctx, s.config.Name)
+		return err
+	})
+	if errors.Is(err, nats.ErrPermissionViolation) {
+		s.cannotReadBack(err)
+		return nil
+	}
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		err = s.link.ask(ctx, func(ctx context.Context) (err error) {
+			handle, err = js.CreateStream(ctx, s.config)
+			return err
+		})
+		if errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+			return fmt.Errorf("another client has just created stream %s", s.config.Name)
+		}
+		if err != nil {
+			return explain("creating stream "+s.config.Name, err)
+		}
+		s.log.Info("created the JetStream stream", "name", s.config.Name, "subjects", s.config.Subjects)
+	}
+	if err != nil {
+		return explain("looking up stream "+s.config.Name, err)
+	}
+	s.handle, s.info = handle, handle.CachedInfo()
+	s.last = s.info.State.LastSeq
+	if s.info.Config.NoAck {
+		return &northbound.ConfigError{Err: fmt.Errorf("stream %s has no_ack set, so nothing would ever count as delivered", s.config.Name)}
+	}
+	if retention := s.info.Config.Retention; retention != jetstream.LimitsPolicy {
+		s.cannotReadBack(fmt.Errorf("the stream's retention is %s", retention))
+	}
+	return nil
+}
+
+// explain marks the errors of the JetStream API that will not pass by themselves.
+func explain(doing string, err error) error {
+	err = fmt.Errorf("%s: %w", doing, err)
+	switch {
+	case errors.Is(err, nats.ErrNoResponders), errors.Is(err, jetstream.ErrJetStreamNotEnabled), errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
+		return &northbound.ConfigError{Err: fmt.Errorf("%w; enable JetStream on the server, or check jetstream.domain", err)}
+	case refused(err):
+		return &northbound.ConfigError{Err: err}
+	}
+	return classify(err)
+}
+
+// refused reports whether the API answered with an error that is not temporary.
+func refused(err error) bool {
+	api, ok := errors.AsType[*jetstream.APIError](err)
+	return ok && api.Code != http.StatusServiceUnavailable && api.Code != http.StatusTooManyRequests
+}
+
+func (s *stream) cannotReadBack(cause error) {
+	if !s.warned {
+		s.warned = true
+		s.log.Warn("cannot read the stream back; after a crash, only its duplicate window prevents repeats", "cause", cause)
+	}
+}
