@@ -54,3 +54,27 @@ func TestReadsTheDemoCell(t *testing.T) {
 		})
 	}
 }
+
+func TestDemoCellNeedsItsBrokerToStartAndThenReconnects(t *testing.T) {
+	t.Parallel()
+	b := startBroker(t)
+	run := read(t, b.addr, sourcetest.Config{Options: "rebirth: false"})
+	proxy := testenv.StartProxy(t, b.addr)
+	proxy.Down()
+	if stop, err := cell.Start(proxy.Addr); err == nil {
+		stop()
+		t.Fatal("the cell started without a broker")
+	}
+	proxy.Restore()
+	stop, err := cell.Start(proxy.Addr)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer stop()
+	run.WaitReadings("", 3)
+	proxy.Cut()
+	testenv.Eventually(t, "the gap that a second birth ends", func() bool { return len(run.Gaps()) > 0 })
+	if gap := run.Gaps()[0]; gap.Scope != "factory/cell1" {
+		t.Errorf("the gap is %+v", gap)
+	}
+}

@@ -69,9 +69,11 @@ func (s *source) run(ctx context.Context, out *southbound.Output) error {
 	e := &effects{Output: out, ctx: ctx, client: client}
 	s.host.Connect(time.Now(), e)
 	defer func() {
-		var cancel context.CancelFunc
-		e.ctx, cancel = farewell(ctx)
-		defer cancel()
+		if ctx.Err() != nil {
+			last, cancel := farewell(ctx)
+			defer cancel()
+			e.ctx = last
+		}
 		s.host.Disconnect(time.Now())
 	}()
 	for {

@@ -79,9 +79,12 @@ func (n *node) run(ctx context.Context) {
 			pause.Reset()
 		}
 		n.client.Abort()
-		for connected := false; !connected; connected = n.connect(ctx) == nil {
-			if n.bdSeq++; pause.Wait(ctx) != nil {
+		for {
+			if pause.Wait(ctx) != nil {
 				return
+			}
+			if n.bdSeq++; n.connect(ctx) == nil {
+				break
 			}
 		}
 	}

@@ -27,11 +27,9 @@ type field struct {
 	byAlias map[uint64]*field // nil for an alias that two children claim
 }
 
-// walk visits each member that has a current value, in f and below it.
-func (f *field) walk(visit func(f *field, member string)) {
-	for _, member := range f.current {
-		visit(f, member)
-	}
+// walk visits f and the fields below it, in the order of their names.
+func (f *field) walk(visit func(*field)) {
+	visit(f)
 	if len(f.byName) > 0 {
 		for _, name := range slices.Sorted(maps.Keys(f.byName)) {
 			f.byName[name].walk(visit)

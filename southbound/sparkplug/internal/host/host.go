@@ -92,7 +92,7 @@ func New(config Config) *Host {
 func (h *Host) Connect(now time.Time, out Effects) {
 	h.now, h.out = now, out
 	for _, n := range h.nodes {
-		n.birthsDue = now.Add(birthGrace)
+		h.expect(n, &n.unit)
 		n.pause = min(n.pause, h.config.RebirthEvery)
 		n.wanted = true
 		h.askRebirth(n)
@@ -123,7 +123,7 @@ func (h *Host) Tick(now time.Time) {
 		if len(n.held) > 0 && now.Sub(n.held[0].at) >= h.config.ReorderTimeout {
 			h.giveUpWaiting(n)
 		}
-		if !n.birthsDue.IsZero() && !now.Before(n.birthsDue) {
+		if n.expecting {
 			h.missBirths(n)
 		}
 		h.askRebirth(n)
@@ -151,10 +151,8 @@ func (h *Host) Receive(now time.Time, message Message) {
 		return
 	}
 	n, u := h.find(m.topic)
-	if u == nil {
-		err := fmt.Errorf("there are more than %d nodes and devices; use `groups` to divide them between sources", h.config.MaxUnits)
-		h.out.Warn("limit", err)
-		h.reject(m, err)
+	if n == nil {
+		h.turnAway(m)
 		return
 	}
 	defer h.askRebirth(n)
@@ -162,7 +160,7 @@ func (h *Host) Receive(now time.Time, message Message) {
 		// It is of unknown age: the node may have died or changed its aliases.
 		h.out.Count("retained_messages", 1)
 		if !n.born && m.verb != death {
-			n.birthsDue = cmp.Or(n.birthsDue, now.Add(birthGrace))
+			h.expect(n, &n.unit)
 			n.wanted = true
 		}
 		return
@@ -197,7 +195,7 @@ func (h *Host) dispatch(n *node, m *received) {
 }
 
 // find returns a topic's node, and the node or device that it is about. It adds
-// those that are new, and returns a nil unit if there is no room.
+// those that are new, and returns nil for one that has no room.
 func (h *Host) find(t topic) (*node, *unit) {
 	n := h.nodes[t.node]
 	if n == nil {
@@ -216,6 +214,13 @@ func (h *Host) find(t topic) (*node, *unit) {
 		n.devices[t.device] = &unit{id: t.node + "/" + t.device}
 	}
 	return n, n.devices[t.device]
+}
+
+// turnAway rejects a message from a node or device for which there is no room.
+func (h *Host) turnAway(m *received) {
+	err := fmt.Errorf("there are more than %d nodes and devices; use `groups` to divide them between sources", h.config.MaxUnits)
+	h.out.Warn("limit", err)
+	h.reject(m, err)
 }
 
 func (h *Host) reject(m *received, reason error) {

@@ -18,7 +18,8 @@ type unit struct {
 	id     string   // group/node or group/node/device
 	listed []string // its addresses in the tag table
 
-	born bool
+	born     bool
+	expected time.Time // since when its birth is awaited, if it is
 	// metrics is the root of what its last birth declared. A device keeps it
 	// while it waits to follow its node's rebirth, to see what it then lacks.
 	metrics *field
@@ -35,7 +36,7 @@ type node struct {
 	devices   map[string]*unit
 	templates map[string]*definition
 	bdSeq     session
-	birthsDue time.Time
+	expecting bool // the birth of any of its units
 	order
 	rebirth
 }
@@ -64,10 +65,10 @@ func (h *Host) nodeBirth(n *node, m *received) {
 	if n.born && n.bdSeq.differs(bdSeq) {
 		h.openGap(&n.unit, n.heard, "the edge node reconnected")
 	}
-	n.bdSeq, n.wanted, n.birthsDue = bdSeq, false, h.now.Add(birthGrace)
+	n.bdSeq, n.wanted, n.order = bdSeq, false, order{}
 	n.pass(m)
 	for _, d := range n.devices {
-		d.born = false
+		h.expect(n, d)
 	}
 	h.birth(n, &n.unit, m)
 }
@@ -87,6 +88,8 @@ func (h *Host) apply(n *node, m *received) {
 	n.pass(m)
 	_, u := h.find(m.topic)
 	switch {
+	case u == nil:
+		h.turnAway(m)
 	case m.verb == birth:
 		h.birth(n, u, m)
 	case m.verb == death:
@@ -120,12 +123,17 @@ func (h *Host) unborn(n *node, u *unit) {
 	n.wanted = true
 }
 
-// unreadable takes a message whose payload was rejected. Lost data shows in the
-// sequence, but after a lost birth or death nothing that is known still holds.
+// unreadable takes a message whose payload was rejected. After an unreadable
+// birth or death, nothing that is known of the unit still holds.
 func (h *Host) unreadable(n *node, u *unit, m *received) {
 	const reason = "a birth or death could not be read"
 	switch {
+	case u == nil:
+		return
+	case m.verb == data && n.born:
+		h.out.Gap(southbound.Gap{From: n.heard, To: h.now, Scope: u.id, Reason: "data could not be read"})
 	case m.verb == data:
+		h.unborn(n, &n.unit)
 	case m.device == "":
 		h.loseNode(n, reason)
 	default:
@@ -135,20 +143,28 @@ func (h *Host) unreadable(n *node, u *unit, m *received) {
 	n.wanted = true
 }
 
-// missBirths gives up on the births that were due.
+// expect starts the wait for a unit's birth, unless it is missed already.
+func (h *Host) expect(n *node, u *unit) {
+	if u.born || u.gap.From.IsZero() {
+		u.born, u.expected, n.expecting = false, cmp.Or(u.expected, h.now), true
+	}
+}
+
+// missBirths gives up on the births that are overdue.
 func (h *Host) missBirths(n *node) {
-	since := n.birthsDue.Add(-birthGrace)
-	n.birthsDue = time.Time{}
-	miss := func(u *unit) {
-		if !u.born && u.gap.From.IsZero() {
-			h.lose(n, u, since, h.now, "no birth has come")
+	n.expecting = false
+	check := func(u *unit) {
+		switch {
+		case u.expected.IsZero():
+		case h.now.Sub(u.expected) < birthGrace:
+			n.expecting = true
+		default:
+			h.lose(n, u, u.expected, h.now, "no birth has come")
 		}
 	}
-	miss(&n.unit)
-	if n.born {
-		for _, d := range n.devices {
-			miss(d)
-		}
+	check(&n.unit)
+	for _, d := range n.devices {
+		check(d)
 	}
 }
 
@@ -177,9 +193,9 @@ func (h *Host) lose(n *node, u *unit, since, staleAt time.Time, reason string) {
 				h.forget(d)
 			}
 		}
-		h.forget(u)
 	}
-	h.openGap(u, since, reason)
+	h.openGap(u, cmp.Or(u.expected, since), reason)
+	h.forget(u)
 	h.warn(u, reason+"; there are no values until the next birth")
 }
 
@@ -194,7 +210,7 @@ func (h *Host) warn(u *unit, problem string) {
 // forget drops what a unit's birth declared.
 func (h *Host) forget(u *unit) {
 	h.weight -= u.weight
-	u.born, u.metrics, u.weight, u.doubtful = false, nil, 0, false
+	*u = unit{id: u.id, listed: u.listed, gap: u.gap}
 	if n := h.nodes[u.id]; n != nil {
 		n.templates = nil
 	}

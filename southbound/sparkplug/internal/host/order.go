@@ -19,13 +19,16 @@ const (
 	maxHeldBytes  = 16 << 20 // for all nodes together
 )
 
+// recall is how many messages back a second copy is recognised.
+const recall = 16
+
 // order is a node's place in its sequence of messages.
 type order struct {
 	next     uint8
-	numbered bool        // whether the last message had a number
-	last     uint32      // its checksum
-	heard    time.Time   // when it came
-	held     []*received // early messages, as they came
+	numbered bool           // whether the last message had a number
+	heard    time.Time      // when it came
+	recent   [recall]uint32 // the checksums of the latest messages, by number
+	held     []*received    // early messages, as they came
 }
 
 func checksum(m *received) uint32 {
@@ -34,7 +37,8 @@ func checksum(m *received) uint32 {
 
 // pass moves on to the message after m.
 func (o *order) pass(m *received) {
-	o.next, o.numbered, o.last, o.heard = m.content.Seq+1, m.content.HasSeq, checksum(m), m.at
+	o.next, o.numbered, o.heard = m.content.Seq+1, m.content.HasSeq, m.at
+	o.recent[m.content.Seq%recall] = checksum(m)
 }
 
 // ahead returns how many messages are missing before m.
@@ -50,7 +54,8 @@ func (h *Host) sequence(n *node, m *received) {
 	same := func(held *received) bool { return held.content.Seq == m.content.Seq }
 	twin := slices.IndexFunc(n.held, same)
 	switch ahead := n.ahead(m); {
-	case ahead == 255 && checksum(m) == n.last, twin >= 0 && checksum(m) == checksum(n.held[twin]):
+	case ahead >= 256-recall && checksum(m) == n.recent[m.content.Seq%recall],
+		twin >= 0 && checksum(m) == checksum(n.held[twin]):
 		h.out.Count("duplicate_messages", 1)
 	case ahead == 0 && m.content.HasSeq:
 		h.apply(n, m)

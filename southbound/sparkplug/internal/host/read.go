@@ -233,10 +233,12 @@ func (r *reader) blank(f *field, t traits) {
 			f.current = []string{f.member}
 		}
 		r.add(f, f.member, tag.Value{}, t)
-	} else if r.spend(len(f.byName)) {
-		f.walk(func(f *field, member string) {
-			if r.spend(1) {
-				r.add(f, member, tag.Value{}, t)
+	} else if r.spend(0) {
+		f.walk(func(f *field) {
+			if r.spend(max(1, len(f.current))) {
+				for _, member := range f.current {
+					r.add(f, member, tag.Value{}, t)
+				}
 			}
 		})
 	}
@@ -245,10 +247,16 @@ func (r *reader) blank(f *field, t traits) {
 // retire makes Stale what the last birth had and this one lacks.
 func (r *reader) retire(before *field) {
 	kept := map[[2]string]bool{}
-	r.unit.metrics.walk(func(f *field, member string) { kept[[2]string{f.address, member}] = true })
-	before.walk(func(f *field, member string) {
-		if !kept[[2]string{f.address, member}] {
-			r.stale(f, member, r.message.content.Time)
+	r.unit.metrics.walk(func(f *field) {
+		for _, member := range f.current {
+			kept[[2]string{f.address, member}] = true
+		}
+	})
+	before.walk(func(f *field) {
+		for _, member := range f.current {
+			if !kept[[2]string{f.address, member}] {
+				r.stale(f, member, r.message.content.Time)
+			}
 		}
 	})
 }

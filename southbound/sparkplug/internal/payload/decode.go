@@ -54,7 +54,7 @@ type envelope struct {
 }
 
 func decodeEnvelope(b []byte) (envelope, error) {
-	var e envelope
+	e := envelope{Payload: Payload{Metrics: make([]Metric, 0, min(countFields(b), MaxItems))}}
 	var d decoder
 	err := eachField(b, func(f field) (err error) {
 		switch f.key {

@@ -56,6 +56,12 @@ func eachField(b []byte, visit func(field) error) error {
 	return nil
 }
 
+// countFields returns how many fields a message has before any damage.
+func countFields(b []byte) (n int) {
+	_ = eachField(b, func(field) error { n++; return nil })
+	return n
+}
+
 // scalar returns the field's value if it is one of the six scalar fields, which
 // its message numbers from first.
 func (f field) scalar(first protowire.Number) (scalar, bool) {
