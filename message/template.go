@@ -77,6 +77,16 @@ func (t *Template) Definition() (prefixes []rdf.Prefix, triples []rdf.Triple, ex
 // Uses reports whether the template mentions a variable.
 func (t *Template) Uses(name string) bool { return t.indexOf(name) >= 0 }
 
+// OwnVariables returns the variables that Tag.Own can bind.
+func (t *Template) OwnVariables() (names []string) {
+	for _, v := range t.vars {
+		if v.role == roleOwn {
+			names = append(names, v.name)
+		}
+	}
+	return names
+}
+
 func (t *Template) indexOf(name string) int {
 	return slices.IndexFunc(t.vars, func(v variable) bool { return v.name == name })
 }

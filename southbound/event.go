@@ -22,6 +22,10 @@ type Event struct {
 	Redelivered bool
 	// Retained says that it is a last known value of unknown age.
 	Retained bool
+	// Current says that these are the device's present values, as in a birth or
+	// a first read, and so may have been delivered before. Such a copy is stored
+	// only for a tag that was marked Stale, to show that the value holds again.
+	Current bool
 	// Ack, if set, is called once the event and all before it are on disk, even
 	// if it held nothing. It is called from another goroutine, perhaps after
 	// Run has returned, and must not block.

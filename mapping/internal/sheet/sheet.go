@@ -1,0 +1,112 @@
+// Package sheet reads delimited text as spreadsheets save it: with any usual
+// separator, title rows, empty rows and decimal commas.
+package sheet
+
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+// maxTitleRows bounds the search for the header.
+const maxTitleRows = 100
+
+// Table is the content of a file. Every row is as long as the header.
+type Table struct {
+	Header Row
+	Rows   []Row
+	// Faults are the rows that could not be read, and are not in Rows.
+	Faults    []Fault
+	separator rune
+}
+
+// Row is a record, with the space around its cells removed.
+type Row struct {
+	Line  int
+	Cells []string
+}
+
+// Fault is something wrong on a line.
+type Fault struct {
+	Line  int
+	Cause string
+}
+
+// Parse reads the rows after the first that isHeader accepts. It leaves out
+// empty rows, comments that start with "#", and repeats of the header.
+func Parse(text string, isHeader func(cells []string) bool) (*Table, error) {
+	var best *Table
+	var rest *csv.Reader
+	for _, separator := range ",;\t|" {
+		r := newReader(text, separator)
+		for range maxTitleRows {
+			row, err := read(r)
+			if errors.Is(err, io.EOF) {
+				break
+			}
+			if err == nil && isHeader(row.Cells) {
+				if best == nil || len(row.Cells) > len(best.Header.Cells) {
+					best, rest = &Table{Header: row, separator: separator}, r
+				}
+				break
+			}
+		}
+	}
+	if best == nil {
+		return nil, errors.New("found no header row")
+	}
+	best.readRows(rest)
+	return best, nil
+}
+
+func newReader(text string, separator rune) *csv.Reader {
+	r := csv.NewReader(strings.NewReader(text))
+	r.Comma, r.FieldsPerRecord, r.TrimLeadingSpace = separator, -1, separator != '\t'
+	r.LazyQuotes = true // for 2" pipe, and for ns=3;s="DB"."Speed"
+	return r
+}
+
+func read(r *csv.Reader) (Row, error) {
+	cells, err := r.Read()
+	if err != nil {
+		return Row{}, err
+	}
+	for i := range cells {
+		cells[i] = strings.TrimSpace(cells[i])
+	}
+	for len(cells) > 0 && cells[len(cells)-1] == "" {
+		cells = cells[:len(cells)-1]
+	}
+	line, _ := r.FieldPos(0)
+	return Row{line, cells}, nil
+}
+
+func (t *Table) readRows(r *csv.Reader) {
+	width := len(t.Header.Cells)
+	for {
+		row, err := read(r)
+		switch {
+		case err != nil: // With lazy quotes and free lengths, only the end is an error.
+			return
+		case len(row.Cells) == 0 || strings.HasPrefix(row.Cells[0], "#") || slices.Equal(row.Cells, t.Header.Cells):
+		case len(row.Cells) > width:
+			t.Faults = append(t.Faults, Fault{row.Line, fmt.Sprintf(
+				"the row has %d cells and the header %d; put a cell that holds %q in double quotes", len(row.Cells), width, t.separator)})
+		case slices.ContainsFunc(row.Cells, t.holdsRows):
+			t.Faults = append(t.Faults, Fault{row.Line, `a cell runs on into the next rows; close its quotes, and write "" for a quote within`})
+		default:
+			row.Cells = append(row.Cells, make([]string, width-len(row.Cells))...)
+			t.Rows = append(t.Rows, row)
+		}
+	}
+}
+
+// holdsRows reports whether an unclosed quote has made a cell swallow a row.
+func (t *Table) holdsRows(cell string) bool {
+	first, rest, ok := strings.Cut(cell, "\n")
+	separators := func(text string) int { return strings.Count(text, string(t.separator)) }
+	return ok && (separators(rest) >= len(t.Header.Cells)-1 || separators(rest) > 0 && strings.Contains(first+rest, `"`))
+}

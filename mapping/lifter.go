@@ -1,0 +1,221 @@
+package mapping
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/taglift/taglift/message"
+	"github.com/taglift/taglift/rdf"
+	"github.com/taglift/taglift/tag"
+)
+
+// Arrival says how some readings came.
+type Arrival struct {
+	Received   int64 // in Unix nanoseconds
+	Properties []tag.Property
+	// These are described at southbound.Event.
+	Redelivered, Retained, Current bool
+	// UseReceipt replaces the device's times with Received.
+	UseReceipt bool
+}
+
+// Counts says what became of a source's readings.
+type Counts struct {
+	Tags       int    `json:"tags"`
+	Readings   uint64 `json:"readings"` // that were lifted
+	Duplicates uint64 `json:"duplicates"`
+	Deadbanded uint64 `json:"deadbanded"`
+	OverLimit  uint64 `json:"over_limit"`
+}
+
+// Lifter lifts the readings of one source. It is not safe for concurrent use.
+type Lifter struct {
+	source  string
+	mapping *Mapping
+	names   *Names
+	warn    func(subject string, err error)
+
+	tags       map[place]*liveTag
+	order      []*liveTag
+	discovered int // tags that are not in the table
+	recent     recent
+	counts     Counts
+	properties []tag.Property // scratch
+}
+
+// NewLifter returns a lifter for a source. warn is told of a tag's problems,
+// and with a nil error that they are over.
+func NewLifter(source string, m *Mapping, names *Names, warn func(subject string, err error)) *Lifter {
+	return &Lifter{source: source, mapping: m, names: names, warn: warn, tags: map[place]*liveTag{}}
+}
+
+// SetMapping makes the readings from now on follow another mapping.
+func (l *Lifter) SetMapping(m *Mapping) {
+	l.mapping, l.discovered = m, 0
+	for _, t := range l.order {
+		if !l.inTable(t.place) {
+			l.discovered++
+		}
+	}
+}
+
+// Counts returns the counts so far.
+func (l *Lifter) Counts() Counts {
+	l.counts.Tags = len(l.order)
+	return l.counts
+}
+
+// Lift appends the readings that are to be stored. It returns apart those of
+// tags beyond the mapping's limit.
+func (l *Lifter) Lift(lifted []message.Reading, readings []tag.Reading, a *Arrival) (_ []message.Reading, overLimit []tag.Reading) {
+	l.properties = l.properties[:0]
+	for _, p := range a.Properties {
+		if slices.Contains(l.mapping.ruleProperties, p.Name) {
+			l.properties = append(l.properties, p)
+		}
+	}
+	var extras []rdf.Term
+	var extrasOf *message.Template
+	for i := range readings {
+		in := &readings[i]
+		t := l.tagAt(place{in.Address, in.Member})
+		if t == nil {
+			overLimit = append(overLimit, *in)
+			l.counts.OverLimit++
+			continue
+		}
+		if t.mapping != l.mapping || in.Meta != nil && in.Meta != t.meta || !slices.Equal(t.properties, l.properties) {
+			l.resolve(t, in.Meta, l.properties)
+		}
+		out := l.stamp(t, in, a)
+		if !l.admit(t, &out, a) {
+			continue
+		}
+		if template := t.series.Template(); template != extrasOf {
+			extras, extrasOf = bindExtras(template, a.Properties), template
+		}
+		out.Extra = extras
+		lifted = append(lifted, out)
+		l.counts.Readings++
+	}
+	return lifted, overLimit
+}
+
+// stamp gives a reading its value, time and quality.
+func (l *Lifter) stamp(t *liveTag, in *tag.Reading, a *Arrival) message.Reading {
+	out := message.Reading{Series: t.series, Value: in.Value, Quality: in.Quality, Status: in.Status}
+	if t.transform != nil {
+		value, err := t.transform.Apply(in.Value)
+		if out.Value = value; err != nil {
+			out.Value, out.Quality = in.Value, tag.Bad
+		}
+		if misfit := err != nil; misfit != t.misfit {
+			t.misfit = misfit
+			l.warn("value of "+t.String(), err)
+		}
+	}
+	if in.Historical {
+		out.Flags |= message.Historical
+	}
+	var ok bool
+	if out.Time, ok = message.UnixNano(in.Time); ok {
+		return out
+	}
+	out.Time, out.Flags = a.Received, out.Flags|message.OnReceipt
+	if a.Retained {
+		degrade(&out, tag.Stale)
+	} else if a.Redelivered || in.Historical || !in.Time.IsZero() {
+		degrade(&out, tag.Uncertain)
+	}
+	return out
+}
+
+func degrade(r *message.Reading, to tag.Quality) {
+	if r.Quality != tag.Bad {
+		r.Quality = max(r.Quality, to)
+	}
+}
+
+// admit reports whether a reading is to be stored, and may stamp it on receipt.
+func (l *Lifter) admit(t *liveTag, r *message.Reading, a *Arrival) bool {
+	live := r.Flags&message.Historical == 0
+	if r.Flags&message.OnReceipt == 0 {
+		fingerprint := r.Fingerprint()
+		isCopy := (a.Redelivered || a.Retained || a.Current) && l.recent.has(fingerprint)
+		if isCopy && (!a.Current || !live || t.state != markedStale) {
+			if live && a.Current {
+				t.state = current
+			}
+			l.counts.Duplicates++
+			return false
+		}
+		l.recent.add(fingerprint)
+		// A copy that gets here is the device's word that the value still holds,
+		// which is what ends a tag's being Stale.
+		if isCopy || a.UseReceipt && live {
+			r.Time, r.Flags = a.Received, r.Flags|message.OnReceipt
+			if a.Retained {
+				degrade(r, tag.Stale)
+			}
+		}
+	}
+	if !live {
+		return true
+	}
+	if last := &t.last; t.deadband != nil && t.state == current && last.Series == r.Series && last.Quality == r.Quality &&
+		t.deadband.Holds(last.Value, r.Value, time.Duration(r.Time-last.Time)) {
+		l.counts.Deadbanded++
+		return false
+	}
+	t.last, t.state = lastReading{r.Series, r.Value, r.Time, r.Quality}, current
+	if r.Quality == tag.Stale {
+		t.state = markedStale
+	}
+	return true
+}
+
+// Stale appends a Stale reading, without a value, for each tag whose address
+// matches and that has had a current value since it was last marked.
+func (l *Lifter) Stale(lifted []message.Reading, at int64, match func(address string) bool) []message.Reading {
+	for _, t := range l.order {
+		if t.state == current && match(t.address) {
+			if t.state = markedStale; t.mapping != l.mapping {
+				l.resolve(t, nil, t.properties)
+			}
+			lifted = append(lifted, message.Reading{Series: t.series, Time: at, Quality: tag.Stale, Flags: message.OnReceipt})
+		}
+	}
+	return lifted
+}
+
+// Recall takes note of a reading that an earlier run stored, so that a copy of
+// it is known. Readings must be recalled in order.
+func (l *Lifter) Recall(r *message.Reading) {
+	if r.Flags&message.OnReceipt == 0 {
+		l.recent.add(r.Fingerprint())
+	}
+	at := place{r.Series.Address, r.Series.Member}
+	if r.Quality == tag.Stale {
+		if t := l.tagAt(at); t != nil {
+			t.state = markedStale
+		}
+	} else if t := l.tags[at]; t != nil && r.Flags&message.Historical == 0 {
+		t.state = unheard
+	}
+}
+
+// bindExtras returns the terms for a template's ?p_ variables.
+func bindExtras(template *message.Template, properties []tag.Property) (terms []rdf.Term) {
+	_, _, variables := template.Definition()
+	for _, variable := range variables {
+		var term rdf.Term
+		for _, p := range slices.Backward(properties) {
+			if p.Name == strings.TrimPrefix(variable, propertyPrefix) {
+				term = rdf.String(p.Value)
+			}
+		}
+		terms = append(terms, term)
+	}
+	return terms
+}

@@ -1,0 +1,130 @@
+package mapping
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/taglift/taglift/mapping/internal/value"
+	"github.com/taglift/taglift/message"
+	"github.com/taglift/taglift/tag"
+)
+
+// place is a tag's address within its source.
+type place struct{ address, member string }
+
+func (p place) String() string { return strings.TrimSpace(p.address + " " + p.member) }
+
+// liveTag is a tag that a source has delivered.
+type liveTag struct {
+	place
+
+	// What it was resolved from, and the result.
+	mapping    *Mapping
+	meta       *tag.Meta
+	properties []tag.Property
+	series     *message.Series
+	transform  *value.Transform
+	deadband   *value.Deadband
+
+	last   lastReading // that was stored
+	state  tagState
+	misfit bool // its last value did not fit the transform
+}
+
+type lastReading struct {
+	Series  *message.Series
+	Value   tag.Value
+	Time    int64
+	Quality tag.Quality
+}
+
+type tagState uint8
+
+const (
+	unheard tagState = iota // in this run
+	current
+	markedStale
+)
+
+func (l *Lifter) inTable(p place) bool {
+	return l.mapping.byAddress[address{l.source, p.address, p.member}] != nil
+}
+
+// tagAt returns nil for a new tag that would be one too many.
+func (l *Lifter) tagAt(p place) *liveTag {
+	if t := l.tags[p]; t != nil {
+		return t
+	}
+	if !l.inTable(p) {
+		if l.discovered >= l.mapping.maxTags {
+			return nil
+		}
+		l.discovered++
+	}
+	t := &liveTag{place: place{strings.Clone(p.address), strings.Clone(p.member)}}
+	l.tags[t.place], l.order = t, append(l.order, t)
+	return t
+}
+
+// resolve works out a tag's series. A nil meta keeps the one that it had.
+func (l *Lifter) resolve(t *liveTag, meta *tag.Meta, properties []tag.Property) {
+	meta = cmp.Or(meta, t.meta)
+	unchanged := t.mapping == l.mapping && sameMeta(t.meta, meta) && slices.Equal(t.properties, properties)
+	if t.meta = meta; unchanged {
+		return
+	}
+	m := l.mapping
+	t.mapping, t.properties = m, slices.Clone(properties)
+	id := &identity{l.source, t.address, t.member, cmp.Or(meta, &tag.Meta{}).Name, t.properties}
+	cs := m.cellsOf(id)
+
+	var problems []string
+	s := m.specify(cs, meta, func(c column, err error) { problems = append(problems, fmt.Sprintf("%s: %v", columnNames[c], err)) })
+	if cs.text(colConvertTo) != "" && s.Unit == "" {
+		problems = append(problems, "convert_to: the tag has no unit to convert from, so its values are not converted")
+	}
+	name, err := l.names.assign(m, id, cs)
+	if err != nil {
+		problems = append(problems, err.Error())
+	}
+	if err = nil; problems != nil {
+		err = errors.New(strings.Join(problems, "; "))
+	}
+	l.warn("mapping of "+t.String(), err)
+	if t.misfit {
+		t.misfit = false
+		l.warn("value of "+t.String(), nil)
+	}
+
+	s.Source, s.Address, s.Member, s.Name, s.Label = l.source, t.address, t.member, name, cmp.Or(s.Label, name)
+	t.transform, t.deadband = s.transform, s.deadband
+	if series := message.NewSeries(s.template, s.Tag); t.series == nil || t.series.Key() != series.Key() {
+		t.series = series
+	}
+}
+
+func sameMeta(a, b *tag.Meta) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.Name == b.Name && a.Label == b.Label && a.Asset == b.Asset && a.Unit == b.Unit && maps.Equal(a.States, b.States)
+}
+
+// Series returns the series of the tags that the source has delivered, or that
+// the table lists for it, as the mapping now stands.
+func (l *Lifter) Series() (series []*message.Series) {
+	for _, r := range l.mapping.rows {
+		if r.source == l.source {
+			l.tagAt(place{r.address.address, r.member})
+		}
+	}
+	for _, t := range l.order {
+		l.resolve(t, nil, t.properties)
+		series = append(series, t.series)
+	}
+	return series
+}

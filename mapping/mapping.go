@@ -1,0 +1,212 @@
+// Package mapping lifts tag values into the readings of RDF Messages.
+//
+// A Mapping is the compiled tag table, rules and templates. For each column of
+// a tag, its row in the table beats the first rule that matches, and that beats
+// what the device says. A Lifter applies a Mapping to one source.
+package mapping
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/taglift/taglift/message"
+	"github.com/taglift/taglift/rdf"
+	"github.com/taglift/taglift/tag"
+)
+
+// defaultMaxTags bounds the tags of one source that are not in the table.
+const defaultMaxTags = 250_000
+
+// Setup is what a Mapping is loaded from.
+type Setup struct {
+	Site, Base, Vocabulary string
+	// Sources are the names that rows and rules may use. Streams are the derived
+	// streams, whose names start those of their aggregates and of no other tag.
+	Sources, Streams []string
+	// Options has the keys tags, rules, template, prefixes and max_tags.
+	Options Options
+	// Report takes the problems in the tag table and in templates.
+	Report Report
+}
+
+// Options is a part of the configuration file; see config.Section.
+type Options interface {
+	Decode(into any)
+	Errorf(key, format string, args ...any)
+	Path(path string) string
+}
+
+// Report collects problems; see config.Report.
+type Report interface {
+	Errorf(file string, line int, format string, args ...any)
+	Warnf(file string, line int, format string, args ...any)
+}
+
+// Mapping says what each tag means. It never changes, and is safe for
+// concurrent use.
+type Mapping struct {
+	site, base, vocabulary string
+	sources, streams       []string
+	prefixes               []rdf.Prefix
+	maxTags                int
+
+	template  string // the default one
+	templates map[string]*message.Template
+
+	rules          []rule
+	ruleProperties []string // that any rule looks at
+
+	table     string // its path
+	rows      []*row
+	byAddress map[address]*row
+	byName    map[string]*row
+}
+
+// address says which tag a row or a reading is about.
+type address struct{ source, address, member string }
+
+// row is a line of the tag table.
+type row struct {
+	address
+	line  int
+	name  string // its own, a rule's, or one made from its address
+	cells cells
+}
+
+// loader holds what is only needed while a Mapping is loaded.
+type loader struct {
+	*Mapping
+	options      Options
+	report       Report
+	ownColumns   map[string]bool
+	ownVariables []use
+}
+
+var prefixName = regexp.MustCompile(`^[a-z]([a-zA-Z0-9_-]*)$`)
+
+// Load reads the rules, the tag table and the templates. If it reports an error,
+// the result is only good for finding more.
+func Load(s Setup) *Mapping {
+	settings := struct {
+		Tags     string            `yaml:"tags"`
+		Rules    []ruleSettings    `yaml:"rules"`
+		Template string            `yaml:"template"`
+		Prefixes map[string]string `yaml:"prefixes"`
+		MaxTags  int               `yaml:"max_tags"`
+	}{Template: defaultTemplate, MaxTags: defaultMaxTags}
+	s.Options.Decode(&settings)
+	l := loader{options: s.Options, report: s.Report, ownColumns: map[string]bool{}, Mapping: &Mapping{
+		site: s.Site, base: s.Base, vocabulary: cmp.Or(s.Vocabulary, s.Base), sources: s.Sources, streams: s.Streams,
+		prefixes: standardPrefixes(), maxTags: settings.MaxTags, template: settings.Template,
+		templates: map[string]*message.Template{}, byAddress: map[address]*row{}, byName: map[string]*row{},
+	}}
+	if l.maxTags < 0 {
+		s.Options.Errorf("max_tags", "cannot be negative")
+	}
+	l.loadPrefixes(settings.Prefixes)
+	for _, name := range []string{defaultTemplate, settings.Template} {
+		if err := l.loadTemplate(name); err != nil {
+			s.Options.Errorf("template", "%v", err)
+		}
+	}
+	for i, rule := range settings.Rules {
+		l.loadRule(fmt.Sprint("rules.", i), rule)
+	}
+	if settings.Tags != "" {
+		l.loadTable(s.Options.Path(settings.Tags))
+	}
+	for _, u := range l.ownVariables {
+		if !l.ownColumns[strings.ToLower(u.variable)] {
+			l.report.Warnf(u.file, u.line, "no column of the table and no rule sets ?%s", u.variable)
+		}
+	}
+	return l.Mapping
+}
+
+func (l *loader) loadPrefixes(prefixes map[string]string) {
+	for _, name := range slices.Sorted(maps.Keys(prefixes)) {
+		if _, err := rdf.ParseIRI(prefixes[name]); err != nil {
+			l.options.Errorf("prefixes."+name, "%v", err)
+		} else if !prefixName.MatchString(name) {
+			l.options.Errorf("prefixes."+name, `a prefix starts with a lower-case letter, and has only letters, digits, "-" and "_"`)
+		}
+		l.prefixes = slices.DeleteFunc(l.prefixes, func(p rdf.Prefix) bool { return p.Name == name })
+		l.prefixes = append(l.prefixes, rdf.Prefix{Name: name, IRI: prefixes[name]})
+	}
+}
+
+// Size returns the number of rows and of rules.
+func (m *Mapping) Size() (rows, rules int) { return len(m.rows), len(m.rules) }
+
+// MaxTags returns how many tags that are not in the table a source may have.
+func (m *Mapping) MaxTags() int { return m.maxTags }
+
+// Request is what a source needs to know to read a tag.
+type Request struct {
+	Address, Member     string
+	Datatype, ByteOrder string
+	Length              int
+	Every               time.Duration
+	// File and Line are the tag's place in the table.
+	File string
+	Line int
+}
+
+// Requests returns a source's rows of the table, completed by the rules.
+func (m *Mapping) Requests(source string) (requests []Request) {
+	for _, r := range m.rows {
+		if r.source == source {
+			request := m.request(&identity{source: source, address: r.address.address, member: r.member})
+			request.File, request.Line = m.table, r.line
+			requests = append(requests, request)
+		}
+	}
+	return requests
+}
+
+// Request returns what the rules say of an address. meta may be nil.
+func (m *Mapping) Request(source, address string, meta *tag.Meta) Request {
+	return m.request(&identity{source: source, address: address, deviceName: cmp.Or(meta, &tag.Meta{}).Name})
+}
+
+func (m *Mapping) request(id *identity) Request {
+	request := parseRequest(m.cellsOf(id), func(column, error) {})
+	request.Address, request.Member = id.address, id.member
+	return request
+}
+
+// cellsOf returns a tag's row, followed by what the first matching rule sets.
+func (m *Mapping) cellsOf(id *identity) (cs cells) {
+	if r := m.byAddress[address{id.source, id.address, id.member}]; r != nil {
+		cs = r.cells
+	}
+	for i := range m.rules {
+		if set, ok := m.rules[i].apply(id); ok {
+			return slices.Concat(cs, set)
+		}
+	}
+	return cs
+}
+
+// Aggregate returns the series of a derived stream's function over a tag.
+func (m *Mapping) Aggregate(stream, function string, of message.Tag) *message.Series {
+	t := of
+	t.Source, t.Address, t.Member = stream, "", ""
+	t.Name, t.Label = stream+"/"+of.Name+"/"+function, of.Label+" ("+stream+" "+function+")"
+	t.Procedure, t.Origin = message.Namespace+function, of.Base+"sensor/"+message.EscapePath(of.Name)
+	if function == "count" {
+		t.Property, t.PropertyLabel, t.Unit, t.Symbol = message.Namespace+"readingCount", "", "", ""
+	}
+	// Only a template that names the procedure keeps an aggregate from being
+	// taken for a measurement.
+	template := m.templates[m.template]
+	if !template.Uses("procedure") {
+		template = m.templates[defaultTemplate]
+	}
+	return message.NewSeries(template, t)
+}
