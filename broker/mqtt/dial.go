@@ -49,6 +49,18 @@ func (d *Dialer) Connect(ctx context.Context, s Session) (*Client, error) {
 	return nil, linkError(err, remedy)
 }
 
+// EndSession makes the broker forget a client ID's session, with its
+// subscriptions and its queue. A client that is using it is disconnected.
+func (d *Dialer) EndSession(ctx context.Context, clientID string) error {
+	as := *d
+	as.options.ClientID = clientID
+	c, err := as.Connect(ctx, Session{})
+	if err == nil {
+		c.Close()
+	}
+	return err
+}
+
 func (d *Dialer) handshake(ctx context.Context, socket net.Conn, s Session) (*Client, error) {
 	l := &link{socket: socket, stream: socket}
 	conn := socket
