@@ -81,7 +81,10 @@ func newSink(setup northbound.Setup) northbound.Sink {
 		}
 		return &c
 	}
-	return &stream{core: c, config: o.JetStream.config(c.subject, report), domain: o.JetStream.Domain, log: setup.Log}
+	return &stream{
+		core: c, config: o.JetStream.config(c.subject, report), domain: o.JetStream.Domain,
+		window: setup.Settings.MaxInFlight, log: setup.Log,
+	}
 }
 
 // urls returns the servers as the client takes them. The errors leave the URL

@@ -1,9 +1,9 @@
 package nats
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -82,43 +82,36 @@ func (s *stream) share() {
 }
 
 // collect waits for the answers to n publishes. The error says why some are missing.
-func (s *stream) collect(ctx context.Context, first uint64, n int) ([]ack, error) {
-	acks := make([]ack, n)
-	waiting, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	go func() {
+func (s *stream) collect(ctx context.Context, first uint64, n int) (acks []ack, err error) {
+	acks = make([]ack, n)
+	for missing := n; missing > 0 && (err == nil || len(s.acks) > 0); {
 		select {
-		case err := <-s.link.denied:
-			cancel(err)
-		case <-waiting.Done():
-		}
-	}()
-	for missing := n; missing > 0; {
-		m, err := s.acks.NextMsgWithContext(waiting)
-		unheard := errors.Is(err, nats.ErrNoResponders)
-		switch cause := context.Cause(waiting); {
-		case unheard: // The client keeps to itself which publish this answers.
-			if i := slices.IndexFunc(acks, func(a ack) bool { return !a.arrived }); missing == 1 {
-				acks[i] = ack{arrived: true, unheard: true}
+		case m := <-s.acks:
+			s.link.heard = time.Now()
+			number, bad := strconv.ParseUint(strings.TrimPrefix(m.Subject, s.inbox), 10, 64)
+			if i := number - first; bad == nil && i < uint64(n) && !acks[i].arrived {
+				if acks[i] = parseAck(m); acks[i].arrived {
+					missing--
+				}
 			}
-			return acks, fmt.Errorf("stream %s does not answer", s.config.Name)
-		case err != nil && errors.Is(cause, nats.ErrPermissionViolation):
-			return acks, classify(cause)
-		case err != nil:
-			return acks, s.link.lost(ctx, err)
+		case denial := <-s.link.denied:
+			err = classify(denial)
+		case <-s.link.closed:
+			err = cmp.Or(err, s.link.lost(ctx, nats.ErrConnectionClosed))
+		case <-ctx.Done():
+			err = cmp.Or(err, errSilent)
 		}
-		s.link.heard = time.Now()
-		number, err := strconv.ParseUint(strings.TrimPrefix(m.Subject, s.inbox), 10, 64)
-		var a ack
-		// A plain subscriber to the subject may reply too.
-		if err != nil || number-first >= uint64(n) || acks[number-first].arrived || json.Unmarshal(m.Data, &a) != nil || a.Error == nil && a.Stream == "" {
-			continue
-		}
-		a.arrived = true
-		acks[number-first] = a
-		missing--
 	}
-	return acks, nil
+	return acks, err
+}
+
+// parseAck gives an ack that has not arrived for the reply of a plain subscriber.
+func parseAck(m *nats.Msg) (a ack) {
+	if m.Header.Get("Status") == "503" {
+		return ack{arrived: true, unheard: true}
+	}
+	a.arrived = json.Unmarshal(m.Data, &a) == nil && (a.Error != nil || a.Stream != "")
+	return a
 }
 
 func (s *stream) judge(a ack, subject string) northbound.Outcome {

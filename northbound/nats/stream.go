@@ -22,6 +22,7 @@ type stream struct {
 	core
 	config jetstream.StreamConfig
 	domain string
+	window int // the most records in one Send
 	log    *slog.Logger
 	warned bool // that it cannot read back
 
@@ -31,7 +32,7 @@ type stream struct {
 	last      uint64                // the highest sequence number known to be used
 	maxRecord int
 	inbox     string
-	acks      *nats.Subscription
+	acks      chan *nats.Msg
 	sent      uint64 // numbers the publishes, to match them with their answers
 	chained   bool   // each publish is refused unless the one before it was stored
 }
@@ -53,10 +54,11 @@ func (s *stream) Open(ctx context.Context) (northbound.Traits, error) {
 }
 
 // attach subscribes to the acknowledgements, and finds or creates the stream.
-func (s *stream) attach(ctx context.Context) (err error) {
+func (s *stream) attach(ctx context.Context) error {
 	s.handle, s.info, s.last, s.chained = nil, nil, 0, true
 	s.inbox = s.link.NewInbox() + "."
-	if s.acks, err = s.link.SubscribeSync(s.inbox + "*"); err != nil {
+	s.acks = make(chan *nats.Msg, 2*s.window)
+	if _, err := s.link.ChanSubscribe(s.inbox+"*", s.acks); err != nil {
 		return s.link.lost(ctx, err)
 	}
 	if err := s.link.ask(ctx, s.link.confirm); err != nil {
