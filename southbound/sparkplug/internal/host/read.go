@@ -59,7 +59,7 @@ func (h *Host) read(n *node, u *unit, m *received) {
 	if len(r.readings) > 0 {
 		// A birth repeats values, but only a device's time can show which.
 		timed := !slices.ContainsFunc(r.readings, func(r tag.Reading) bool { return r.Time.IsZero() })
-		h.out.Emit(southbound.Event{Readings: r.readings, Redelivered: m.verb == birth && timed})
+		h.out.Emit(southbound.Event{Readings: r.readings, Current: m.verb == birth, Redelivered: m.verb == birth && timed})
 	}
 	if r.problem != nil {
 		h.reject(m, r.problem)

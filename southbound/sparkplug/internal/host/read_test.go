@@ -66,7 +66,7 @@ func TestNewBirthReplacesAliasesAndRetiresWhatItLacks(t *testing.T) {
 	r.expect("g/n/d#y=1, g/n/d#x Stale", "g/n/d#y=2")
 }
 
-func TestOnlyABirthWithDeviceTimesIsRedelivered(t *testing.T) {
+func TestBirthIsCurrentAndWithDeviceTimesRedelivered(t *testing.T) {
 	const a, b = `metrics{name:"a" timestamp:1000 double_value:1}`, `metrics{name:"b" double_value:1}`
 	for _, c := range []struct {
 		topic, payload string
@@ -76,7 +76,7 @@ func TestOnlyABirthWithDeviceTimesIsRedelivered(t *testing.T) {
 		r.send(nbirth, a+b)
 		r.send(c.topic, c.payload)
 		e := r.last()
-		if e.Redelivered != c.want || e.Readings[0].Time.UnixMilli() != 1000 {
+		if e.Redelivered != c.want || e.Current != (c.topic == nbirth) || e.Readings[0].Time.UnixMilli() != 1000 {
 			t.Errorf("%s %s gives %+v", c.topic, c.payload, e)
 		}
 		if strings.Contains(c.payload, "2000") && e.Readings[1].Time.UnixMilli() != 2000 {
