@@ -1,3 +1,238 @@
-// Package config reads gateway.yaml. It knows the file's frame; connectors,
-// rules and streams decode and check their own parts of it.
+// Package config reads gateway.yaml. It knows the file's frame; the mapping,
+// the streams and the connectors decode and check their own parts of it.
 package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/taglift/taglift/internal/suggest"
+	"github.com/taglift/taglift/internal/textfile"
+)
+
+// The streams that need no definition.
+const (
+	DefaultStream    = "plant"
+	DeadLetterStream = "dead-letters"
+)
+
+// Config is a configuration file, with its defaults filled in.
+type Config struct {
+	Version string            `yaml:"version"`
+	Site    Site              `yaml:"site"`
+	Store   Store             `yaml:"store"`
+	Web     Web               `yaml:"web"`
+	Sources map[string]Source `yaml:"sources"`
+	Streams map[string]Stream `yaml:"streams"`
+	Sinks   map[string]Sink   `yaml:"sinks"`
+	// Rest is the whole file, and decodes the keys of the mapping.
+	Rest *Section `yaml:",rest"`
+}
+
+// Site says where the gateway is.
+type Site struct {
+	ID         string `yaml:"id"`
+	Base       string `yaml:"base"`
+	Vocabulary string `yaml:"vocabulary"`
+}
+
+// Store says where and how messages are kept.
+type Store struct {
+	Dir         string        `yaml:"dir"` // resolved
+	MaxSize     int64         `yaml:"max_size,size"`
+	WhenFull    string        `yaml:"when_full"`
+	CommitEvery time.Duration `yaml:"commit_every"`
+}
+
+// Web says where the gateway answers HTTP.
+type Web struct {
+	Listen string `yaml:"listen"` // "" for nowhere
+}
+
+// Source is what every source has.
+type Source struct {
+	Type       string   `yaml:"type"`
+	To         string   `yaml:"to"`
+	Timestamps string   `yaml:"timestamps"`
+	Options    *Section `yaml:",rest"`
+}
+
+// Stream is what every derived stream has.
+type Stream struct {
+	From    []string `yaml:"from"`
+	Options *Section `yaml:",rest"`
+}
+
+// Sink is what every sink has.
+type Sink struct {
+	Type        string   `yaml:"type"`
+	From        []string `yaml:"from"`
+	Hold        *bool    `yaml:"hold"` // nil means true
+	Start       string   `yaml:"start"`
+	RenamedFrom string   `yaml:"renamed_from"`
+	Options     *Section `yaml:",rest"`
+}
+
+// Load reads a file and checks its frame. It returns nil if there is nothing
+// more to check; otherwise the report says whether the result may be used.
+func Load(path string, report *Report) *Config {
+	text, err := textfile.Read(path, maxFileSize)
+	if err != nil {
+		report.Errorf(path, 0, "%v", err)
+		return nil
+	}
+	root := Parse(path, text, report)
+	if root == nil {
+		return nil
+	}
+	c := &Config{Store: Store{WhenFull: "block", CommitEvery: 200 * time.Millisecond}, Web: Web{Listen: "127.0.0.1:8080"}}
+	root.Decode(c)
+	if c.Version != "1" {
+		root.Errorf("version", "must be 1")
+	}
+	c.checkSite()
+	c.checkStore()
+	c.checkWeb()
+	c.checkSources()
+	c.checkStreams()
+	c.checkSinks()
+	return c
+}
+
+var (
+	validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
+	validSite = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
+)
+
+func (c *Config) checkName(key, name string) {
+	if !validName.MatchString(name) {
+		c.Rest.Errorf(key, `the name %q must be 1 to 64 ASCII letters, digits, "-" and "_"`, name)
+	}
+}
+
+func (c *Config) checkChoice(key, value string, choices ...string) {
+	if !slices.Contains(choices, value) {
+		c.Rest.Errorf(key, "unknown value %q%s", value, suggest.Hint(value, choices))
+	}
+}
+
+func (c *Config) checkSite() {
+	if !validSite.MatchString(c.Site.ID) {
+		c.Rest.Errorf("site.id", `must be 1 to 64 ASCII letters, digits, ".", "-" and "_", such as line1`)
+	}
+}
+
+func (c *Config) checkStore() {
+	s := &c.Store
+	stateDir, _, _ := strings.Cut(os.Getenv("STATE_DIRECTORY"), ":")
+	s.Dir = c.Rest.Path(cmp.Or(s.Dir, stateDir, "data"))
+	c.checkChoice("store.when_full", s.WhenFull, "block", "drop_oldest")
+	if c.Rest.Has("store.max_size") && s.MaxSize < 1<<20 {
+		c.Rest.Errorf("store.max_size", "must be at least 1MiB")
+	}
+	if s.CommitEvery < time.Millisecond || s.CommitEvery > time.Minute {
+		c.Rest.Errorf("store.commit_every", "must be from 1ms to 1m")
+	}
+}
+
+func (c *Config) checkWeb() {
+	if c.Web.Listen == "off" || c.Web.Listen == "" {
+		c.Web.Listen = ""
+		return
+	}
+	_, port, _ := net.SplitHostPort(c.Web.Listen)
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+		c.Rest.Errorf("web.listen", `%q is not an address such as "127.0.0.1:8080", or off`, c.Web.Listen)
+	}
+}
+
+func (c *Config) checkSources() {
+	if len(c.Sources) == 0 {
+		c.Rest.Errorf("sources", "at least one source is required")
+	}
+	for name, s := range c.Sources {
+		key := "sources." + name
+		s.To, s.Timestamps = cmp.Or(s.To, DefaultStream), cmp.Or(s.Timestamps, "device")
+		c.checkName(key, name)
+		c.checkName(key+".to", s.To)
+		c.checkChoice(key+".timestamps", s.Timestamps, "device", "receipt")
+		if _, derived := c.Streams[s.To]; derived || s.To == DeadLetterStream {
+			c.Rest.Errorf(key+".to", "the gateway itself writes the stream %s, so a source cannot", s.To)
+		}
+		c.Sources[name] = s
+	}
+}
+
+// StreamNames returns every stream that something writes.
+func (c *Config) StreamNames() []string {
+	names := append(slices.Collect(maps.Keys(c.Streams)), DeadLetterStream)
+	for _, s := range c.Sources {
+		names = append(names, s.To)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// checkFrom returns the streams that something reads.
+func (c *Config) checkFrom(key string, from []string) []string {
+	if len(from) == 0 {
+		from = []string{DefaultStream}
+	}
+	for i, name := range from {
+		if key := fmt.Sprint(key, ".from.", i); slices.Index(from, name) < i {
+			c.Rest.Errorf(key, "%s is given twice", name)
+		} else if len(c.Sources) > 0 && !slices.Contains(c.StreamNames(), name) {
+			c.Rest.Errorf(key, "nothing writes a stream %q%s", name, suggest.Hint(name, c.StreamNames()))
+		}
+	}
+	return from
+}
+
+func (c *Config) checkStreams() {
+	for name, s := range c.Streams {
+		key := "streams." + name
+		c.checkName(key, name)
+		if _, taken := c.Sources[name]; taken || name == DeadLetterStream {
+			c.Rest.Errorf(key, "the name %s is already in use", name)
+		}
+		s.From = c.checkFrom(key, s.From)
+		c.Streams[name] = s
+	}
+	for name := range c.Streams {
+		if c.reads(name, name, map[string]bool{}) {
+			c.Rest.Errorf("streams."+name+".from", "the stream would read its own results")
+		}
+	}
+}
+
+// reads reports whether a stream depends on another, however indirectly.
+func (c *Config) reads(stream, other string, seen map[string]bool) bool {
+	if seen[stream] {
+		return false
+	}
+	seen[stream] = true
+	return slices.ContainsFunc(c.Streams[stream].From, func(from string) bool { return from == other || c.reads(from, other, seen) })
+}
+
+func (c *Config) checkSinks() {
+	for name, s := range c.Sinks {
+		key := "sinks." + name
+		c.checkName(key, name)
+		s.From, s.Start = c.checkFrom(key, s.From), cmp.Or(s.Start, "earliest")
+		if _, err := time.Parse(time.RFC3339, s.Start); err != nil && s.Start != "earliest" && s.Start != "latest" {
+			c.Rest.Errorf(key+".start", "%q is not earliest, latest, or a time such as 2026-01-01T00:00:00Z", s.Start)
+		}
+		if _, exists := c.Sinks[s.RenamedFrom]; exists {
+			c.Rest.Errorf(key+".renamed_from", "there is still a sink %s", s.RenamedFrom)
+		}
+		c.Sinks[name] = s
+	}
+}

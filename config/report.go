@@ -51,7 +51,7 @@ func lines(problems []problem) []string {
 	}
 	var out []string
 	for _, p := range slices.SortedStableFunc(slices.Values(problems), func(a, b problem) int {
-		return cmp.Or(rank[a.file]-rank[b.file], a.line-b.line)
+		return cmp.Or(rank[a.file]-rank[b.file], a.line-b.line, strings.Compare(a.text, b.text))
 	}) {
 		if p.line == 0 {
 			out = append(out, p.file+": "+p.text)

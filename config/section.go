@@ -83,14 +83,12 @@ func (s *Section) find(path string) (at *Section, found bool) {
 	if path == "" {
 		return s, true
 	}
-	for key := range strings.SplitSeq(path, ".") {
-		child := s.node.child(key)
-		if child == nil {
-			return s, false
+	for _, child := range s.node.children {
+		if rest, ok := strings.CutPrefix(path+".", child.key+"."); ok {
+			return s.below(child).find(strings.TrimSuffix(rest, "."))
 		}
-		s = s.below(child)
 	}
-	return s, true
+	return s, false
 }
 
 func (s *Section) below(child *node) *Section {

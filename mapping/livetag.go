@@ -123,8 +123,10 @@ func (l *Lifter) Series() (series []*message.Series) {
 		}
 	}
 	for _, t := range l.order {
-		l.resolve(t, nil, t.properties)
-		series = append(series, t.series)
+		if t.series != nil || l.inTable(t.place) {
+			l.resolve(t, nil, t.properties)
+			series = append(series, t.series)
+		}
 	}
 	return series
 }

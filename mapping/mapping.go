@@ -108,6 +108,9 @@ func Load(s Setup) *Mapping {
 	if l.maxTags < 0 {
 		s.Options.Errorf("max_tags", "cannot be negative")
 	}
+	if l.checkBase("site.base", s.Base); s.Vocabulary != "" {
+		l.checkBase("site.vocabulary", s.Vocabulary)
+	}
 	l.loadPrefixes(settings.Prefixes)
 	for _, name := range []string{defaultTemplate, settings.Template} {
 		if err := l.loadTemplate(name); err != nil {
@@ -126,6 +129,16 @@ func Load(s Setup) *Mapping {
 		}
 	}
 	return l.Mapping
+}
+
+func (l *loader) checkBase(key, base string) {
+	if base == "" {
+		l.options.Errorf(key, `is required: a web address of your own, such as "https://plant.example/", to start every name with; it need not answer`)
+	} else if _, err := rdf.ParseIRI(base); err != nil {
+		l.options.Errorf(key, "%v", err)
+	} else if _, err := rdf.ParseIRI(base + "sensor/a"); err != nil || !strings.ContainsAny(base[len(base)-1:], "/#:") {
+		l.options.Errorf(key, `must end in "/", as in %q`, base+"/")
+	}
 }
 
 func (l *loader) loadPrefixes(prefixes map[string]string) {

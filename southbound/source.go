@@ -27,6 +27,9 @@ type Connector struct {
 	// through them; the result is then discarded. It may read the files that
 	// the options name, but it writes nothing and does not use the network.
 	New func(Setup) Source
+	// Listens says that the source takes whatever arrives, and only checks its
+	// Tags. It then runs on undisturbed when they are edited.
+	Listens bool
 }
 
 // Setup is what a Source is made from.

@@ -10,8 +10,11 @@ import (
 	"github.com/taglift/taglift/rdf"
 )
 
-// maxEntrySize keeps a frame within what a reader accepts.
-const maxEntrySize = 24 << 20
+// These keep a frame within what a reader accepts. They bound estimated sizes.
+const (
+	maxEntrySize = 24 << 20
+	maxFrameSize = 32 << 20
+)
 
 // ErrTooLarge is returned for an Entry that no frame can hold.
 var ErrTooLarge = fmt.Errorf("the message is larger than the store's limit of %d MiB", maxEntrySize>>20)
@@ -23,9 +26,6 @@ type Entry struct {
 	// Note is kept with the messages for the writer's own use. A Reader gives
 	// the notes of one commit joined together.
 	Note []byte
-	// Reserved lets the entry use the room that is kept free so that gaps and
-	// derived streams can be written while the sources are blocked.
-	Reserved bool
 	// Durable, if set, is called once this entry and every earlier one, of any
 	// log, is on disk. Calls are made in order, and must not block.
 	Durable func()
@@ -43,11 +43,38 @@ type group struct {
 	messages []message.Message
 	readings []message.Reading // that the messages point into
 	note     []byte
+	cuts     []int // where the messages must start another frame
+	size     int64 // since the last cut
 }
 
-// Append queues an entry for the next commit. It blocks while the store is full
-// or cannot be written, unless the entry has no messages.
-func (l *Log) Append(ctx context.Context, e Entry) error {
+// WaitForRoom blocks while the store is full, cannot be written, or has a whole
+// commit pending. A writer calls it before each Append of messages; as Append
+// itself never blocks, it can then do what cannot be undone, and still append.
+//
+// Gaps and derived streams ask for reserved room, which is kept free so that
+// they can be written while the sources are blocked.
+func (l *Log) WaitForRoom(ctx context.Context, reserved bool) error {
+	s := l.store
+	for {
+		s.mu.Lock()
+		closed, admitted, changed := s.closed, s.admits(l, reserved), s.changed
+		s.mu.Unlock()
+		switch {
+		case closed:
+			return ErrClosed
+		case admitted:
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// Append queues an entry for the next commit, and does not block.
+func (l *Log) Append(e Entry) error {
 	size := int64(len(e.Note))
 	for i := range e.Messages {
 		size += estimate(&e.Messages[i])
@@ -55,22 +82,12 @@ func (l *Log) Append(ctx context.Context, e Entry) error {
 	if size > maxEntrySize {
 		return ErrTooLarge
 	}
-	return l.append(ctx, e, size)
+	return l.append(e, size)
 }
 
-func (l *Log) append(ctx context.Context, e Entry, size int64) error {
+func (l *Log) append(e Entry, size int64) error {
 	s := l.store
 	s.mu.Lock()
-	for !s.closed && len(e.Messages) > 0 && !s.admits(l, e.Reserved) {
-		changed := s.changed
-		s.mu.Unlock()
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-		s.mu.Lock()
-	}
 	defer s.mu.Unlock()
 	switch {
 	case s.closed:
@@ -80,7 +97,7 @@ func (l *Log) append(ctx context.Context, e Entry, size int64) error {
 	case len(e.Messages) == 0 && e.Durable == nil:
 		return nil
 	}
-	l.filling.add(e)
+	l.filling.add(e, size)
 	if e.Durable != nil {
 		s.pending.durable = append(s.pending.durable, e.Durable)
 	}
@@ -110,7 +127,7 @@ func (s *Store) Flush() { signal(s.urgent) }
 // Sync commits now, and waits until all that was appended is on disk.
 func (s *Store) Sync(ctx context.Context) error {
 	done := make(chan struct{})
-	if err := s.Log(DeadLetters).Append(ctx, Entry{Durable: func() { close(done) }}); err != nil {
+	if err := s.Log(DeadLetters).Append(Entry{Durable: func() { close(done) }}); err != nil {
 		return err
 	}
 	s.Flush()
@@ -122,7 +139,10 @@ func (s *Store) Sync(ctx context.Context) error {
 	}
 }
 
-func (g *group) add(e Entry) {
+func (g *group) add(e Entry, size int64) {
+	if g.size += size; g.size > maxFrameSize && len(g.messages) > 0 && len(e.Messages) > 0 {
+		g.cuts, g.size = append(g.cuts, len(g.messages)), size
+	}
 	for _, m := range e.Messages {
 		from := len(g.readings)
 		g.readings = append(g.readings, m.Readings...)
@@ -135,7 +155,7 @@ func (g *group) add(e Entry) {
 func (g *group) reset() {
 	clear(g.messages)
 	clear(g.readings)
-	g.messages, g.readings, g.note = g.messages[:0], g.readings[:0], g.note[:0]
+	*g = group{messages: g.messages[:0], readings: g.readings[:0], note: g.note[:0]}
 }
 
 // estimate returns about the memory that a message takes, which is more than

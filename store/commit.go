@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/taglift/taglift/internal/backoff"
+	"github.com/taglift/taglift/message"
 	"github.com/taglift/taglift/store/internal/disk"
 	"github.com/taglift/taglift/store/internal/segment"
 )
@@ -28,9 +29,7 @@ func (s *Store) run(ctx context.Context) {
 		case <-save.C:
 			_ = s.Save() // It logs a failure, and the next tick tries again.
 		case <-ctx.Done():
-			if s.failure() == nil {
-				c.commit(ctx)
-			}
+			c.commit(ctx)
 			return
 		}
 		s.reclaim()
@@ -46,24 +45,43 @@ type committer struct {
 
 // commit writes all that is pending, and keeps trying until ctx ends.
 func (c *committer) commit(ctx context.Context) {
+	if c.failure() != nil {
+		return // An earlier commit was given up, and none may overtake it.
+	}
 	for _, l := range c.takePending() {
-		var pause backoff.Backoff
-		for err := c.write(l); err != nil; err = c.write(l) {
-			if disk.IsFull(err) && c.evict() {
-				continue
-			}
-			c.setFailure(err)
-			if pause.Wait(ctx) != nil {
+		g, from := &l.writing, 0
+		for _, cut := range g.cuts {
+			if !c.persist(ctx, l, g.messages[from:cut], nil) {
 				return
 			}
+			from = cut
 		}
-		l.writing.reset()
-		c.setFailure(nil)
+		if !c.persist(ctx, l, g.messages[from:], g.note) {
+			return
+		}
+		g.reset()
 	}
 	for _, durable := range c.durable {
 		durable()
 	}
 	clear(c.durable)
+}
+
+// persist returns false only if ctx ends while the disk is failing.
+func (c *committer) persist(ctx context.Context, l *Log, messages []message.Message, note []byte) bool {
+	var pause backoff.Backoff
+	for {
+		err := c.write(l, messages, note)
+		if disk.IsFull(err) && c.evict() {
+			continue
+		}
+		if c.setFailure(err); err == nil {
+			return true
+		}
+		if pause.Wait(ctx) != nil {
+			return false
+		}
+	}
 }
 
 // takePending returns the logs that have something to write.
@@ -82,12 +100,12 @@ func (c *committer) takePending() (logs []*Log) {
 	return logs
 }
 
-// write makes a log's group durable, as one frame, and then shows it to readers.
+// write makes messages durable, as one frame, and then shows it to readers.
 //
 // After a failure the file is given up: the kernel may have marked its pages
 // clean, so a second fsync would prove nothing. The next attempt starts a
 // segment at the same offset, which overrides whatever the old one holds there.
-func (c *committer) write(l *Log) error {
+func (c *committer) write(l *Log, messages []message.Message, note []byte) error {
 	name, isNew := c.nextSegment(l)
 	if isNew {
 		l.seal()
@@ -97,7 +115,7 @@ func (c *committer) write(l *Log) error {
 		}
 		l.file, l.encoder = file, segment.NewEncoder(name.Header, c.site, l.name, &c.pool)
 	}
-	c.frame = l.encoder.Append(c.frame[:0], l.writing.messages, l.writing.note)
+	c.frame = l.encoder.Append(c.frame[:0], messages, note)
 	started := time.Now()
 	_, err := l.file.Write(c.frame)
 	if err == nil {
@@ -123,7 +141,7 @@ func (c *committer) write(l *Log) error {
 	}
 	l.segments[len(l.segments)-1].size += size
 	l.size += size
-	l.end += uint64(len(l.writing.messages))
+	l.end += uint64(len(messages))
 	close(l.grown)
 	l.grown = make(chan struct{})
 	c.totals.Commits++

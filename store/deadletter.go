@@ -92,7 +92,11 @@ func (s *Store) AddDeadLetter(ctx context.Context, d DeadLetter, durable func())
 	} else {
 		say(pPayload, rdf.Literal(base64.StdEncoding.EncodeToString(d.Payload), xsdBase64))
 	}
-	return s.Log(DeadLetters).append(ctx, Entry{Messages: []message.Message{m}, Durable: durable}, estimate(&m))
+	l := s.Log(DeadLetters)
+	if err := l.WaitForRoom(ctx, true); err != nil {
+		return err
+	}
+	return l.append(Entry{Messages: []message.Message{m}, Durable: durable}, estimate(&m))
 }
 
 // DeadLettersFrom yields the dead letters that are kept, from a number on.

@@ -86,7 +86,7 @@ type Store struct {
 	setAside int    // files of damaged bytes
 	facts    facts
 	pending  pending
-	changed  chan struct{} // closed when an Append that waits should look again
+	changed  chan struct{} // closed when WaitForRoom should look again
 	closed   bool
 	blockage blockage
 	totals   Totals
@@ -220,7 +220,7 @@ func (s *Store) allLogs() (logs []*Log) {
 	return logs
 }
 
-// broadcast wakes each Append that waits. The caller holds mu.
+// broadcast wakes each WaitForRoom. The caller holds mu.
 func (s *Store) broadcast() {
 	close(s.changed)
 	s.changed = make(chan struct{})
