@@ -91,6 +91,13 @@ type Found struct {
 	Note string
 }
 
+// Rereader is a Source whose payloads stand on their own, so that a dead letter
+// can be tried again once the options are mended.
+type Rereader interface {
+	// Reread reads what a Reject held. It may be called while Run is running.
+	Reread(address string, payload []byte) ([]tag.Reading, error)
+}
+
 // Truster is a Source that keeps a list of the servers it trusts. Its methods
 // work offline, and beside a running gateway.
 type Truster interface {

@@ -41,6 +41,13 @@ func (c *Cursor) Name() string { return c.name }
 // Log returns the log that the cursor is on.
 func (c *Cursor) Log() *Log { return c.log }
 
+// Holds reports whether the cursor keeps messages even when that fills the store.
+func (c *Cursor) Holds() bool {
+	c.log.store.mu.Lock()
+	defer c.log.store.mu.Unlock()
+	return c.hold
+}
+
 // Position returns what was last given to Advance.
 func (c *Cursor) Position() (offset uint64, state []byte) {
 	c.log.store.mu.Lock()

@@ -1,0 +1,174 @@
+// Package pipeline wires sources, the mapping, the store, derived streams and
+// sinks together, and applies a changed configuration while they run.
+package pipeline
+
+import (
+	"log/slog"
+	"maps"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+
+	"github.com/taglift/taglift/config"
+	"github.com/taglift/taglift/internal/suggest"
+	"github.com/taglift/taglift/mapping"
+	"github.com/taglift/taglift/northbound"
+	"github.com/taglift/taglift/southbound"
+	"github.com/taglift/taglift/stream"
+	"github.com/taglift/taglift/tag"
+)
+
+// Connectors are the types of source and sink that a configuration may use.
+type Connectors struct {
+	Sources []southbound.Connector
+	Sinks   []northbound.Connector
+}
+
+// Loader reads a configuration.
+type Loader struct {
+	Path       string
+	Connectors Connectors
+	Log        *slog.Logger
+	// Probe makes sources that are only to be looked at; see southbound.Setup.
+	Probe bool
+}
+
+// Plan is a configuration that has been checked in full, and not yet started.
+type Plan struct {
+	Config   *config.Config
+	Mapping  *mapping.Mapping
+	Warnings []string
+
+	sources map[string]*sourcePlan
+	streams map[string]*streamPlan
+	sinks   map[string]*sinkPlan
+}
+
+type sourcePlan struct {
+	config.Source
+	source southbound.Source
+	// requests are the tags that it reads, unless it takes whatever arrives.
+	requests []mapping.Request
+	// mapping is the one in force, which may be newer than the plan's.
+	mapping atomic.Pointer[mapping.Mapping]
+}
+
+type streamPlan struct {
+	config.Stream
+	definition stream.Definition
+}
+
+type sinkPlan struct {
+	config.Sink
+	settings northbound.Settings
+	sink     northbound.Sink
+}
+
+// Load reads and checks the configuration and every file that it names, without
+// using the network or the store. The error lists all that is wrong, one
+// "FILE:LINE: cause" a line.
+func (l Loader) Load() (*Plan, error) {
+	var report config.Report
+	c := config.Load(l.Path, &report)
+	if c == nil {
+		return nil, report.Err()
+	}
+	p := &Plan{Config: c, sources: map[string]*sourcePlan{}, streams: map[string]*streamPlan{}, sinks: map[string]*sinkPlan{}}
+	p.Mapping = mapping.Load(mapping.Setup{
+		Site: c.Site.ID, Base: c.Site.Base, Vocabulary: c.Site.Vocabulary,
+		Sources: sortedKeys(c.Sources), Streams: sortedKeys(c.Streams), Options: c.Rest, Report: &report,
+	})
+	for name, s := range c.Sources {
+		if connector, ok := choose(l.Connectors.Sources, s.Type, s.Options, func(c southbound.Connector) string { return c.Type }); ok {
+			p.sources[name] = l.planSource(p, name, connector, &report)
+		}
+	}
+	for name, s := range c.Streams {
+		p.streams[name] = &streamPlan{s, stream.Define(s.Options)}
+	}
+	for name, s := range c.Sinks {
+		if connector, ok := choose(l.Connectors.Sinks, s.Type, s.Options, func(c northbound.Connector) string { return c.Type }); ok {
+			p.sinks[name] = l.planSink(c, name, connector)
+		}
+	}
+	if err := report.Err(); err != nil {
+		return nil, err
+	}
+	p.Warnings = report.Warnings()
+	return p, nil
+}
+
+// choose finds the connector of a type. Of two, the later wins.
+func choose[C any](connectors []C, wanted string, at *config.Section, typeOf func(C) string) (none C, ok bool) {
+	var types []string
+	for _, c := range slices.Backward(connectors) {
+		if types = append(types, typeOf(c)); typeOf(c) == wanted {
+			return c, true
+		}
+	}
+	if wanted == "" {
+		at.Errorf("type", "is required%s", suggest.Hint("", types))
+	} else {
+		at.Errorf("type", "unknown type %q%s", wanted, suggest.Hint(wanted, types))
+	}
+	return none, false
+}
+
+func (l Loader) planSource(p *Plan, name string, connector southbound.Connector, report *config.Report) *sourcePlan {
+	s := &sourcePlan{Source: p.Config.Sources[name]}
+	s.mapping.Store(p.Mapping)
+	var tags []southbound.Tag
+	for _, r := range p.Mapping.Requests(name) {
+		t, file, line := tagOf(r), r.File, r.Line
+		t.Errorf = func(format string, args ...any) { report.Errorf(file, line, format, args...) }
+		if tags = append(tags, t); !connector.Listens {
+			r.File, r.Line = "", 0
+			s.requests = append(s.requests, r)
+		}
+	}
+	s.source = connector.New(southbound.Setup{
+		Name: name, Site: p.Config.Site.ID, Options: s.Options, Tags: tags, Probe: l.Probe,
+		Dir: filepath.Join(p.Config.Store.Dir, "sources", connector.Type), Log: l.Log.With("source", name),
+		Describe: func(address string, meta *tag.Meta) southbound.Tag {
+			return tagOf(s.mapping.Load().Request(name, address, meta))
+		},
+	})
+	return s
+}
+
+func tagOf(r mapping.Request) southbound.Tag {
+	return southbound.Tag{
+		Address: r.Address, Member: r.Member, Datatype: r.Datatype, Length: r.Length, ByteOrder: r.ByteOrder, Every: r.Every,
+		Errorf: func(string, ...any) {},
+	}
+}
+
+func (l Loader) planSink(c *config.Config, name string, connector northbound.Connector) *sinkPlan {
+	var common struct {
+		northbound.Settings
+		Rest *config.Section `yaml:",rest"`
+	}
+	c.Sinks[name].Options.Decode(&common)
+	common.Check(common.Rest)
+	return &sinkPlan{c.Sinks[name], common.Settings, connector.New(northbound.Setup{
+		Name: name, Site: c.Site.ID, Options: common.Rest, Settings: common.Settings, Log: l.Log.With("sink", name),
+	})}
+}
+
+// Source returns one of the plan's sources, or nil.
+func (p *Plan) Source(name string) southbound.Source {
+	if s := p.sources[name]; s != nil {
+		return s.source
+	}
+	return nil
+}
+
+// Sink returns one of the plan's sinks, or nil.
+func (p *Plan) Sink(name string) northbound.Sink {
+	if s := p.sinks[name]; s != nil {
+		return s.sink
+	}
+	return nil
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -1,0 +1,141 @@
+package pipeline
+
+import (
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/taglift/taglift/mapping"
+	"github.com/taglift/taglift/northbound"
+	"github.com/taglift/taglift/southbound"
+	"github.com/taglift/taglift/store"
+)
+
+// Status is how a gateway is doing. Counts are since it started, except the books.
+type Status struct {
+	Site string `json:"site"`
+	// Started is zero for a gateway that is not running.
+	Started time.Time               `json:"started,omitzero"`
+	Store   store.Status            `json:"store"`
+	Sources map[string]SourceStatus `json:"sources"`
+	Streams map[string]StreamStatus `json:"streams"`
+	Sinks   map[string]SinkStatus   `json:"sinks"`
+	Orphans []Orphan                `json:"orphans,omitempty"`
+	// ReloadError says why the last reload was refused.
+	ReloadError string `json:"reload_error,omitempty"`
+}
+
+// SourceStatus is how a source is doing. Its Warnings include the mapping's.
+type SourceStatus struct {
+	Type string `json:"type"`
+	southbound.Status
+	Lifted      mapping.Counts `json:"lifted"`
+	Messages    uint64         `json:"messages"`
+	Gaps        uint64         `json:"gaps"`
+	DeadLetters uint64         `json:"dead_letters"`
+}
+
+// StreamStatus is how a stream is doing.
+type StreamStatus struct {
+	// First and End bound the offsets that are kept.
+	First uint64 `json:"first"`
+	End   uint64 `json:"end"`
+	// These are for a derived stream.
+	Derived bool   `json:"derived,omitempty"`
+	Results uint64 `json:"results,omitempty"`
+	Late    uint64 `json:"late,omitempty"`
+	Error   string `json:"error,omitempty"`
+}
+
+// SinkStatus is how a sink is doing.
+type SinkStatus struct {
+	Type string `json:"type"`
+	northbound.Status
+}
+
+// Status returns how the gateway is doing.
+func (g *Gateway) Status() Status {
+	now := g.now.Load()
+	status := Status{
+		Site: now.plan.Config.Site.ID, Started: now.started, Store: g.store.Status(), ReloadError: now.refused,
+		Sources: map[string]SourceStatus{}, Streams: map[string]StreamStatus{}, Sinks: map[string]SinkStatus{},
+	}
+	for name, s := range now.sources {
+		lifted, problems := s.status()
+		own := s.supervisor.Status()
+		maps.Copy(own.Warnings, problems)
+		status.Sources[name] = SourceStatus{s.plan.Type, own, lifted, s.messages.Load(), s.gaps.Load(), s.rejects.Load()}
+	}
+	for _, name := range now.plan.Config.StreamNames() {
+		l := g.store.Log(name)
+		s := StreamStatus{First: l.First()}
+		s.End, _ = l.End()
+		if d := now.streams[name]; d != nil {
+			s.Derived, s.Results, s.Late = true, d.results.Load(), d.late.Load()
+			if failure := d.failure.Load(); failure != nil {
+				s.Error = *failure
+			}
+		}
+		status.Streams[name] = s
+	}
+	for name, s := range now.sinks {
+		status.Sinks[name] = SinkStatus{s.plan.Type, s.forwarder.Status()}
+	}
+	for _, c := range g.store.Cursors() {
+		if orphan, ok := orphanOf(now.plan, c); ok && orphan.Waiting > 0 {
+			status.Orphans = append(status.Orphans, orphan)
+		}
+	}
+	return status
+}
+
+// NotReady returns what keeps the gateway from collecting everything. A sink
+// that is down is not among that, as its messages wait in the store.
+func (s *Status) NotReady() (reasons []string) {
+	if s.Started.IsZero() {
+		return []string{"the gateway is not running"}
+	}
+	if s.Store.Blocked != "" {
+		reasons = append(reasons, "the sources are blocked, as "+s.Store.Blocked)
+	}
+	for _, name := range sortedKeys(s.Sources) {
+		if !s.Sources[name].Up {
+			reasons = append(reasons, "the source "+name+" is down")
+		}
+	}
+	return reasons
+}
+
+// Problems returns all that needs attention, with remedies where they are known.
+func (s *Status) Problems() (problems []string) {
+	add := func(cause, format string, args ...any) {
+		if cause != "" {
+			problems = append(problems, fmt.Sprintf(format, args...)+cause)
+		}
+	}
+	add(s.Store.Blocked, "the sources are blocked, as ")
+	add(s.Store.CursorError, "the cursors cannot be saved: ")
+	add(s.ReloadError, "the configuration on disk was refused, and an older one is running:\n")
+	for _, orphan := range s.Orphans {
+		problems = append(problems, orphan.problem())
+	}
+	for _, name := range sortedKeys(s.Sinks) {
+		add(s.Sinks[name].Error, "sink %s: ", name)
+	}
+	for _, name := range sortedKeys(s.Streams) {
+		add(s.Streams[name].Error, "stream %s: ", name)
+	}
+	for _, name := range sortedKeys(s.Sources) {
+		source := s.Sources[name]
+		add(source.Error, "source %s: ", name)
+		for _, subject := range sortedKeys(source.Warnings) {
+			add(source.Warnings[subject], "source %s: %s: ", name, subject)
+		}
+	}
+	return problems
+}
+
+func (o Orphan) problem() string {
+	return fmt.Sprintf("%d messages of %s are kept for the sink %s, which no longer reads it, and will fill the store; "+
+		"put the sink back, give its successor `renamed_from: %[3]s`, or run `gateway forget %[3]s`", o.Waiting, o.Stream, o.Sink)
+}
