@@ -1,6 +1,7 @@
 package northbound
 
 import (
+	"bytes"
 	"sync"
 	"time"
 
@@ -64,13 +65,16 @@ func (a *account) open(drain string) error {
 	a.mu.Lock()
 	a.ledger = l
 	a.mu.Unlock()
-	cursor, _ := a.feed.Cursor()
-	a.unsaved = cursor != l.Cursor()
+	// A ledger that the feed has corrected must not come back after a crash.
+	wasAt, was := a.feed.Cursor()
+	at, state := l.Save()
+	a.unsaved = at != wasAt || len(was) > 0 && !bytes.Equal(state, was)
 	a.inDoubt = l.Cursor() < a.end() && !l.Replay
 	a.lanes = []*lane{newLane(a, l.Cursor())}
 	if drain == liveFirst {
 		live, backlog := newLane(a, l.Top()), a.lanes[0]
 		live.backlog, backlog.live, backlog.limit = backlog, live, l.Top()
+		backlog.rival = &live.described
 		a.lanes = []*lane{live, backlog}
 	}
 	return err

@@ -18,6 +18,7 @@ const (
 	grace = 3 * time.Second
 	// steadyAfter is how long a connection must last to earn a quick reconnection.
 	steadyAfter = time.Minute
+	surveyEvery = time.Second
 )
 
 // Forwarder feeds one Sink from the store. It reconnects and retries without
@@ -33,11 +34,13 @@ type Forwarder struct {
 	stopped  chan struct{}
 
 	// These belong to Run's goroutine.
-	lanes  []*lane // of all accounts
-	turn   int     // the lane to try first
-	packer *pack.Packer
-	pace   pace
-	retry  backoff.Backoff
+	lanes    []*lane // of all accounts
+	turn     int     // the lane to try first
+	packer   *pack.Packer
+	pace     pace
+	retry    backoff.Backoff
+	stuck    bool // the last window got nowhere
+	surveyed time.Time
 
 	mu     sync.Mutex
 	status Status
@@ -114,8 +117,12 @@ func (f *Forwarder) watchFeed(ctx context.Context, feed Feed) {
 	}
 }
 
-// survey books what the store has dropped while the sink cannot be reached.
+// survey books what the store has dropped while the sink takes nothing.
 func (f *Forwarder) survey() {
+	if time.Since(f.surveyed) < surveyEvery {
+		return
+	}
+	f.surveyed = time.Now()
 	for _, l := range f.lanes {
 		l.release()
 		if l.available() > 0 {

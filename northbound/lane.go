@@ -6,7 +6,6 @@ import (
 
 	"github.com/taglift/taglift/message"
 	"github.com/taglift/taglift/northbound/internal/ledger"
-	"github.com/taglift/taglift/northbound/internal/pack"
 )
 
 // maxLag is how long the live lane may be behind before it leaves what it has
@@ -26,7 +25,6 @@ type lane struct {
 	buffer []message.Message // read and not taken
 	at     uint64            // the offset of buffer[0], or of what reader gives next
 
-	described pack.Described
 	load
 	loaded   time.Time
 	bookmark string // the broker's, when the load was made

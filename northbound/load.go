@@ -23,6 +23,10 @@ const (
 type load struct {
 	items []*pack.Item
 	queue []*outgoing
+	// described lasts from one load to the next. rival is that of the lane with
+	// newer readings of the same tags, if there is one.
+	described pack.Described
+	rival     *pack.Described
 }
 
 type outgoing struct {
@@ -99,27 +103,49 @@ func (f *Forwarder) gathers(l *lane, b *Batch) bool {
 // cut returns the pieces to send for an item, each after its context. held are
 // the parts that the broker has, cut under a layout, or "" if it has none.
 func (f *Forwarder) cut(item *pack.Item, described *pack.Described, held []int, layout string) (pieces []*pack.Piece) {
+	now := f.packer.Layout()
 	for _, piece := range f.packer.Cut(item) {
-		if now := f.packer.Layout(); layout == now && slices.Contains(held, piece.Part()) {
+		if layout == now && slices.Contains(held, piece.Part()) {
 			continue
-		} else if layout != "" && layout != now && piece.Part() > 0 {
+		}
+		if layout != "" && layout != now && piece.Part() > 0 {
 			piece.Occasion = ":" + now // Its number may have stood for other readings.
 		}
 		if piece.Err != nil {
 			item.Refuse(piece.Err)
 			continue
 		}
-		for _, context := range f.packer.Describe(described, piece) {
-			if context.Err != nil {
-				f.loseContext(context, context.Err)
-			} else {
-				pieces = append(pieces, context)
-			}
-		}
-		pieces = append(pieces, piece)
+		pieces = append(f.appendContext(pieces, described, piece), piece)
 		item.Left++
 	}
 	return pieces
+}
+
+func (f *Forwarder) appendContext(pieces []*pack.Piece, described *pack.Described, piece *pack.Piece) []*pack.Piece {
+	for _, context := range f.packer.Describe(described, piece) {
+		if context.Err != nil {
+			f.loseContext(context, context.Err)
+		} else {
+			pieces = append(pieces, context)
+		}
+	}
+	return pieces
+}
+
+// describeAgain puts context ahead of a load's records as if none had been sent.
+func (f *Forwarder) describeAgain(l *load) {
+	l.described.Forget()
+	var queue []*outgoing
+	for _, o := range l.queue {
+		if !o.done && slices.ContainsFunc(o.Pieces, func(p *pack.Piece) bool { return p.Item != nil }) {
+			var contexts []*pack.Piece
+			for _, piece := range o.Pieces {
+				contexts = f.appendContext(contexts, &l.described, piece)
+			}
+			queue = append(append(queue, enqueue(f.packer.Pack(contexts))...), o)
+		}
+	}
+	l.queue = queue
 }
 
 func (f *Forwarder) loseContext(context *pack.Piece, reason error) {
@@ -127,7 +153,7 @@ func (f *Forwarder) loseContext(context *pack.Piece, reason error) {
 }
 
 // conclude gives a record its last outcome, which is Accepted or BadMessage.
-func (f *Forwarder) conclude(o *outgoing, outcome Outcome) {
+func (f *Forwarder) conclude(l *load, o *outgoing, outcome Outcome) {
 	o.done = true
 	for _, piece := range o.Pieces {
 		switch {
@@ -140,10 +166,8 @@ func (f *Forwarder) conclude(o *outgoing, outcome Outcome) {
 			f.loseContext(piece, outcome.Err)
 		default:
 			f.update(func(s *Status) { s.Contexts++ })
-			for _, l := range f.lanes {
-				if !slices.Contains(l.queue, o) && l.live == nil {
-					l.described.Overrule(piece.Series)
-				}
+			if l.rival != nil {
+				l.rival.Overrule(piece.Series)
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/taglift/taglift/internal/backoff"
@@ -44,22 +45,22 @@ func (f *Forwarder) serveResend(ctx context.Context, r *resend) (err error) {
 	answer := errors.New("internal error") // if the sink panics
 	defer func() { r.done <- answer }()
 	item := &pack.Item{Message: r.message}
-	l := load{queue: enqueue(f.packer.Pack(f.cut(item, new(pack.Described), nil, anyLayout)))}
+	var l load
+	l.queue = enqueue(f.packer.Pack(f.cut(item, &l.described, nil, anyLayout)))
+	own := slices.IndexFunc(f.accounts, func(a *account) bool { return a.feed.Name() == r.message.ID.Stream })
+	if own >= 0 {
+		l.rival = &f.accounts[own].lanes[0].described
+	}
 	var delay error
 	for len(l.queue) > 0 && item.Refused == nil && delay == nil && err == nil {
 		if err = backoff.Sleep(ctx, time.Until(f.pace.due)); err == nil {
 			delay, err = f.send(ctx, &l)
 		}
 	}
-	if answer = errors.Join(item.Refused, delay, err); answer != nil {
-		return err
+	if answer = errors.Join(item.Refused, delay, err); answer == nil && own >= 0 {
+		f.accounts[own].mend(r.message.ID.Offset)
 	}
-	for _, a := range f.accounts {
-		if a.feed.Name() == r.message.ID.Stream {
-			a.mend(r.message.ID.Offset)
-		}
-	}
-	return nil
+	return err
 }
 
 // refuseResends answers the requests that wait while the sink is down.

@@ -35,18 +35,19 @@ func (f *Forwarder) resume(ctx context.Context, a *account) error {
 	if a.unread = false; oldest == nil {
 		return nil
 	}
-	tried := map[string]*outgoing{}
+	accept := map[string]func(){} // the records that may have been stored
 	for _, l := range a.lanes {
 		for _, o := range l.queue {
-			if o.tried && !o.done {
-				tried[o.ID+o.Occasion] = o
+			if id := o.ID + o.Occasion; o.tried && !o.done && accept[id] == nil {
+				accept[id] = func() { f.conclude(&l.load, o, Outcome{Verdict: Accepted}) }
 			}
 		}
 	}
 	end, from := a.end(), cmp.Or(a.readTo, a.ledger.Bookmark)
 	err = resumer.ReadBack(ctx, oldest.ID.Stream, from, time.Unix(0, oldest.Received), func(held Held) {
-		if o := tried[held.ID]; o != nil && !o.done {
-			f.conclude(o, Outcome{Verdict: Accepted})
+		if do := accept[held.ID]; do != nil {
+			delete(accept, held.ID)
+			do()
 		}
 		a.ledger.Found(cmp.Or(held.Manifest, held.ID), oldest.ID, end)
 		a.readTo = held.Bookmark

@@ -30,6 +30,9 @@ func (f *Forwarder) step(ctx, flight context.Context) error {
 				return err
 			}
 			if worked = true; delay != nil {
+				if f.stuck {
+					f.survey()
+				}
 				_ = f.retry.Wait(ctx)
 			}
 		}

@@ -23,34 +23,7 @@ func (f *Forwarder) send(ctx context.Context, l *load) (delay, err error) {
 		return nil, fmt.Errorf("internal error: %d outcomes for %d records", len(outcomes), len(records))
 	}
 
-	dealtWith := 0
-	for i := len(records) - 1; i >= 0; i-- { // Backwards, as the queue may grow, and the first cause counts.
-		outcome := outcomes[i]
-		switch outcome.Verdict {
-		case Accepted:
-			f.conclude(l.queue[i], outcome)
-		case BadMessage:
-			if smaller := f.packer.Divide(l.queue[i].Parcel, records[i].Size(), errors.Is(outcome.Err, ErrTooLarge)); smaller != nil {
-				l.queue = slices.Replace(l.queue, i, i+1, enqueue(smaller)...)
-			} else {
-				f.conclude(l.queue[i], outcome)
-			}
-		case Retry:
-			delay = cmp.Or(outcome.Err, delay)
-			continue
-		case BadConfig:
-			err = &ConfigError{cmp.Or(outcome.Err, errors.New("the broker refuses all messages"))}
-			continue
-		default:
-			if _, paused := errors.AsType[*ConfigError](err); !paused {
-				err = cmp.Or(outcome.Err, err, errors.New("the broker did not answer"))
-			}
-			continue
-		}
-		dealtWith += records[i].Size()
-	}
-	l.queue = slices.DeleteFunc(l.queue, func(o *outgoing) bool { return o.done })
-
+	dealtWith, delay, err := f.apply(l, records, outcomes)
 	if dealtWith == size || dealtWith > 0 && err == nil {
 		f.retry.Reset()
 	}
@@ -58,12 +31,55 @@ func (f *Forwarder) send(ctx context.Context, l *load) (delay, err error) {
 		f.pace.failed(took)
 		return nil, err
 	}
-	if dealtWith == 0 && delay == nil {
+	switch {
+	case errors.Is(delay, ErrNeedsContext):
+		if dealtWith > 0 || !f.stuck { // If it only ever asks, it is waited for.
+			delay = nil
+		}
+		f.describeAgain(l)
+		for _, other := range f.lanes {
+			if &other.load != l {
+				f.describeAgain(&other.load)
+			}
+		}
+	case dealtWith == 0 && delay == nil:
 		delay = errors.New("the broker took nothing")
 	}
+	f.stuck = dealtWith == 0
 	f.pace.answered(size, dealtWith, took)
 	f.up(delay)
 	return delay, nil
+}
+
+// apply acts on the outcomes of a window. dealtWith is the size of the records
+// that have left the queue.
+func (f *Forwarder) apply(l *load, records []Record, outcomes []Outcome) (dealtWith int, delay, err error) {
+	// Backwards, since the queue may grow, and so that the first cause is the one kept.
+	for i, outcome := range slices.Backward(outcomes) {
+		o, size := l.queue[i], records[i].Size()
+		switch outcome.Verdict {
+		case Accepted:
+			f.conclude(l, o, outcome)
+			dealtWith += size
+		case BadMessage:
+			if smaller := f.packer.Divide(o.Parcel, size, errors.Is(outcome.Err, ErrTooLarge)); smaller != nil {
+				l.queue = slices.Replace(l.queue, i, i+1, enqueue(smaller)...)
+			} else {
+				f.conclude(l, o, outcome)
+			}
+			dealtWith += size
+		case Retry:
+			delay = cmp.Or(outcome.Err, delay)
+		case BadConfig:
+			err = &ConfigError{cmp.Or(outcome.Err, errors.New("the broker refuses all messages"))}
+		default:
+			if _, paused := errors.AsType[*ConfigError](err); !paused {
+				err = cmp.Or(outcome.Err, err, errors.New("the broker did not answer"))
+			}
+		}
+	}
+	l.queue = slices.DeleteFunc(l.queue, func(o *outgoing) bool { return o.done })
+	return dealtWith, delay, err
 }
 
 // window returns the records to send next, and their size.

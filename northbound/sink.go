@@ -125,6 +125,10 @@ type Outcome struct {
 // ErrTooLarge, in the Err of a BadMessage, has the record split if it can be.
 var ErrTooLarge = errors.New("too large for the broker")
 
+// ErrNeedsContext, in the Err of a Retry, says that the destination has been
+// replaced by an empty one. Each tag's context then goes ahead of it again.
+var ErrNeedsContext = errors.New("the destination lacks the context")
+
 // ConfigError is a failure of Open that only a person can mend, such as a
 // refused login. The sink is shown as paused, and is still tried now and then.
 type ConfigError struct{ Err error }

@@ -16,7 +16,7 @@ type Status struct {
 	Streams map[string]Books `json:"streams"`
 
 	// Contexts counts the context messages accepted, Resends the records that
-	// were sent again, and Bytes all that was sent, since the forwarder started.
+	// were offered again, and Bytes all that was offered, since the forwarder started.
 	Contexts uint64 `json:"contexts"`
 	Resends  uint64 `json:"resends"`
 	Bytes    uint64 `json:"bytes"`

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
+	"strings"
 	"syscall"
 
 	"github.com/taglift/taglift/message"
@@ -31,6 +32,8 @@ type sink struct {
 
 	file *os.File // nil after a failure
 	size int64
+	// hasData says that the log that was last written to holds more than context.
+	hasData bool
 }
 
 func newSink(setup northbound.Setup) northbound.Sink {
@@ -63,6 +66,7 @@ func logHeader(setup northbound.Setup) []byte {
 
 func (s *sink) Open(context.Context) (northbound.Traits, error) {
 	err := s.open()
+	s.hasData = s.hasData || err == nil && s.size > int64(len(s.header))
 	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.EISDIR) || errors.Is(err, errNotALog) {
 		err = &northbound.ConfigError{Err: err}
 	}
@@ -71,36 +75,50 @@ func (s *sink) Open(context.Context) (northbound.Traits, error) {
 
 func (s *sink) Send(_ context.Context, records []northbound.Record) []northbound.Outcome {
 	outcomes := make([]northbound.Outcome, len(records))
-	for done := 0; done < len(records); {
-		n, err := s.write(records[done:])
-		if err != nil {
-			outcomes[done].Err = err
-			break
-		}
-		for range n {
-			outcomes[done].Verdict = northbound.Accepted
-			done++
+	n, err := s.write(records)
+	for i := range outcomes {
+		switch {
+		case i < n:
+			outcomes[i].Verdict = northbound.Accepted
+		case errors.Is(err, northbound.ErrNeedsContext):
+			outcomes[i] = northbound.Outcome{Verdict: northbound.Retry, Err: err}
+		default:
+			outcomes[i].Err = err
 		}
 	}
 	return outcomes
 }
 
-// write appends as many records as the file has room for, durably.
+// write appends the first n records durably, and says why it stopped there. It
+// stops at each new file, which gets the context so that it can be read alone.
 func (s *sink) write(records []northbound.Record) (n int, err error) {
 	if err := s.followPath(); err != nil {
 		return 0, err
 	}
-	fits := func(size int) bool { return s.MaxSize == 0 || s.size+int64(size) <= s.MaxSize }
-	if !fits(len(records[0].Body)) && s.size > int64(len(s.header)) {
-		if err := s.rotate(); err != nil {
-			return 0, err
-		}
+	if s.hasData && s.size == int64(len(s.header)) {
+		s.hasData = false
+		return 0, northbound.ErrNeedsContext
 	}
 	var text []byte
-	for ; n < len(records) && (n == 0 || fits(len(text)+len(records[n].Body))); n++ {
-		text = append(text, records[n].Body...)
+	hasData := s.hasData
+	for _, r := range records {
+		if hasData && s.MaxSize > 0 && s.size+int64(len(text)+len(r.Body)) > s.MaxSize {
+			break
+		}
+		text, n = append(text, r.Body...), n+1
+		hasData = hasData || !strings.HasPrefix(r.ID, message.Namespace+"context:")
 	}
-	return n, s.append(text)
+	if err := s.append(text); err != nil {
+		return 0, err
+	}
+	if s.hasData = hasData; n == len(records) {
+		return n, nil
+	}
+	if err := s.rotate(); err != nil {
+		return n, err
+	}
+	s.hasData = false
+	return n, northbound.ErrNeedsContext
 }
 
 // followPath opens the path again if someone has moved, deleted or cut the file.

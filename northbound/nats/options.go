@@ -3,6 +3,7 @@ package nats
 
 import (
 	"cmp"
+	"errors"
 	"net/url"
 	"os"
 	"slices"
@@ -53,7 +54,9 @@ type streamOptions struct {
 
 // UnmarshalText reads the short form, which is the name alone.
 func (s *streamOptions) UnmarshalText(text []byte) error {
-	s.Name = string(text)
+	if s.Name = string(text); s.Name == "true" || s.Name == "false" {
+		return errors.New("expected the name of a stream; leave it out for core NATS")
+	}
 	return nil
 }
 
@@ -76,9 +79,6 @@ func newSink(setup northbound.Setup) northbound.Sink {
 		c.options = append(c.options, nats.CustomInboxPrefix(o.InboxPrefix))
 	}
 	if o.JetStream == nil {
-		if report.Has("jetstream") {
-			report.Errorf("jetstream", "needs the name of a stream")
-		}
 		return &c
 	}
 	return &stream{

@@ -39,6 +39,10 @@ type ack struct {
 func (s *stream) Send(ctx context.Context, records []northbound.Record) []northbound.Outcome {
 	defer s.link.guard(ctx)()
 	outcomes := slices.Repeat([]northbound.Outcome{{Verdict: northbound.Retry}}, len(records))
+	if s.replaced() {
+		outcomes[0].Err = northbound.ErrNeedsContext
+		return outcomes
+	}
 	first, n := s.sent, 0
 	for i := range records {
 		// One that may well be too large goes alone, with the fewest headers.
@@ -72,6 +76,15 @@ func (s *stream) Send(ctx context.Context, records []northbound.Record) []northb
 		}
 	}
 	return outcomes
+}
+
+// replaced reports, once, that the stream is not the one that earlier records went to.
+func (s *stream) replaced() bool {
+	was := s.created
+	if s.info != nil {
+		s.created = s.info.Created
+	}
+	return !was.IsZero() && !was.Equal(s.created)
 }
 
 // share notes that another writer's message came between two of this sink's,

@@ -18,7 +18,7 @@ const (
 	// clockSlack is how far the gateway's clock may be ahead of the server's,
 	// when a time has to serve for a bookmark.
 	clockSlack = time.Hour
-	fetchSize  = 512
+	fetchSize  = 256
 )
 
 // Bookmark is the stream's time of creation, which tells it from an earlier one

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -25,6 +26,8 @@ type stream struct {
 	window int // the most records in one Send
 	log    *slog.Logger
 	warned bool // that it cannot read back
+	// created tells the stream that was last written to from a new one of its name.
+	created time.Time
 
 	// The rest holds for one connection.
 	handle    jetstream.Stream      // nil if the login may only publish
