@@ -3,6 +3,7 @@ package modbus
 import (
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 
 	"github.com/taglift/taglift/southbound"
@@ -16,12 +17,15 @@ const (
 	maxBrowse     = 2000 // addresses in a range
 	defaultBrowse = 10   // registers of each table, where there are no tags
 	widestValue   = 4    // registers
+	maxMisses     = 2    // unanswered reads in a row, after which a unit's table is given up
 )
+
+var errNotAsked = errors.New("not asked for, as the unit does not answer")
 
 // Browse implements southbound.Browser. from is an address or a range. By
 // default it lists the source's tags, or else the first registers.
 func (s *source) Browse(ctx context.Context, from string, found func(southbound.Found)) error {
-	b := &browser{source: s, bus: wire.New(s.link), found: found, silent: map[route]error{}}
+	b := &browser{source: s, bus: wire.New(s.link), found: found, misses: map[route]int{}}
 	defer b.bus.Close()
 	switch {
 	case from != "":
@@ -59,7 +63,7 @@ type browser struct {
 
 	answered bool               // by any unit
 	failure  error              // the last silence, or what broke the link
-	silent   map[route]error    // not asked again
+	misses   map[route]int      // unanswered reads in a row
 	held     []southbound.Found // until a unit answers, as otherwise the error says it all
 }
 
@@ -73,24 +77,26 @@ func (b *browser) read(ctx context.Context, r wire.Request) ([]byte, error) {
 	if wire.Broken(b.failure) {
 		return nil, b.failure
 	}
-	if err := b.silent[route{r.Unit, r.Table}]; err != nil {
-		return nil, err
+	at := route{r.Unit, r.Table}
+	if b.misses[at] == maxMisses {
+		return nil, errNotAsked
 	}
 	data, err := poll.Ask(ctx, b.bus, r, b.source.polling.Retries)
 	switch {
 	case wire.Broken(err):
 		b.failure = err
 	case wire.Silent(err):
-		b.silent[route{r.Unit, r.Table}], b.failure = err, fmt.Errorf("unit %d: %w", r.Unit, err)
+		b.misses[at]++
+		b.failure = fmt.Errorf("unit %d: %w", r.Unit, err)
 	default:
-		b.answered = true
+		b.answered, b.misses[at] = true, 0
 	}
 	return data, err
 }
 
 // report passes on what was found at an address, or why nothing was.
 func (b *browser) report(name string, value tag.Value, note string, err error) {
-	if wire.Broken(err) {
+	if err != nil && wire.Broken(b.failure) {
 		return
 	}
 	f := southbound.Found{Reading: tag.Reading{Address: name, Value: value}, Note: note}

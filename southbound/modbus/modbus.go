@@ -13,7 +13,11 @@ import (
 )
 
 // Connector returns the connector of type "modbus". Its sources are Browsers.
-func Connector() southbound.Connector { return southbound.Connector{Type: "modbus", New: newSource} }
+func Connector() southbound.Connector {
+	return southbound.Connector{Type: "modbus", New: func(setup southbound.Setup) southbound.Source {
+		return newSource(readOptions(setup.Options), setup.Tags)
+	}}
+}
 
 type source struct {
 	settings
@@ -22,10 +26,8 @@ type source struct {
 	poller *poll.Poller
 }
 
-func newSource(setup southbound.Setup) southbound.Source {
-	s := &source{settings: readOptions(setup.Options)}
-	s.points = compile(setup.Tags, s.defaults)
-	s.bus = wire.New(s.link)
+func newSource(set settings, rows []southbound.Tag) *source {
+	s := &source{settings: set, points: compile(rows, set.defaults), bus: wire.New(set.link)}
 	s.polling.Points, s.polling.Explain = s.points, s.fault
 	s.poller = poll.New(s.bus, s.polling)
 	return s

@@ -4,6 +4,7 @@
 package poll
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -69,10 +70,10 @@ type session struct {
 // Run polls until ctx ends, the link fails, or every unit is silent.
 func (p *Poller) Run(ctx context.Context, out *southbound.Output) error {
 	s := &session{Poller: p, out: out, units: unitsOf(p.config)}
-	for {
+	for ctx.Err() == nil {
 		u := slices.MinFunc(s.units, byDue)
-		if err := backoff.Sleep(ctx, time.Until(u.due())); err != nil {
-			return err
+		if wait := time.Until(u.due()); wait > 0 && backoff.Sleep(ctx, wait) != nil {
+			break
 		}
 		err := s.poll(ctx, u)
 		if wire.Silent(err) {
@@ -82,9 +83,11 @@ func (p *Poller) Run(ctx context.Context, out *southbound.Output) error {
 			return err
 		}
 	}
+	return ctx.Err()
 }
 
-func byDue(a, b *unit) int { return a.due().Compare(b.due()) }
+// byDue orders units by urgency. On an overloaded bus, equals take turns.
+func byDue(a, b *unit) int { return cmp.Or(a.due().Compare(b.due()), a.heard.Compare(b.heard)) }
 
 // poll reads what is due from a unit, and emits it as one event.
 func (s *session) poll(ctx context.Context, u *unit) error {

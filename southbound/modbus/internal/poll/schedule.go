@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -114,9 +115,9 @@ func (u *unit) restart() {
 // advance schedules the poll after one that starts now, and returns how many
 // were missed. Those are skipped, and not made up for in a burst.
 func (g *group) advance(now time.Time) int {
-	behind := now.Sub(g.due) / g.every
-	g.due = g.due.Add((behind + 1) * g.every)
-	missed := int(min(behind, 1<<30))
+	late := now.Sub(g.due)
+	g.due = g.due.Add(late.Truncate(g.every) + g.every)
+	missed := int(min(late/g.every, math.MaxInt32-missLimit))
 	if missed > 0 {
 		g.missed, g.missedAt = min(g.missed+missed, missLimit), now
 	} else if now.Sub(g.missedAt) > max(calmTime, calmPolls*g.every) {

@@ -95,28 +95,36 @@ func newLink(conn io.ReadWriteCloser) *link {
 
 // receive returns the next bytes, or nil if none have come by the deadline.
 func (l *link) receive(ctx context.Context, deadline time.Time) ([]byte, error) {
-	timer := time.NewTimer(time.Until(deadline))
-	defer timer.Stop()
-	for {
+	if wait := time.Until(deadline); wait > 0 {
+		timer := time.NewTimer(wait)
+		defer timer.Stop()
 		select {
 		case chunk, ok := <-l.input:
-			if !ok {
-				return nil, lost(l.err)
-			}
-			return chunk, nil
+			return chunk, l.failure(ok)
 		case <-timer.C:
-			if len(l.input) == 0 {
-				return nil, nil
-			}
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
 	}
+	select {
+	case chunk, ok := <-l.input:
+		return chunk, l.failure(ok)
+	default:
+		return nil, ctx.Err()
+	}
+}
+
+// failure returns the error of a receive from the input.
+func (l *link) failure(open bool) error {
+	if open {
+		return nil
+	}
+	return lost(l.err)
 }
 
 func (l *link) close() {
 	l.conn.Close()
-	for range l.input { //nolint:revive // This waits for the reader to end.
+	for range l.input { // This waits for the reader to end.
 	}
 }
 

@@ -20,8 +20,26 @@ type rtu struct {
 	memory time.Duration // how long a request stays owed
 	owed   []debt        // oldest first
 	sent   []byte        // the last frame, which some adapters echo
-	fences [256]uint8    // by unit, since its last answer
+	units  [256]history
 }
+
+// history is what helps to choose a fence for a unit.
+type history struct {
+	answered [2]Request // the latest, and the latest that is unlike it
+	turn     int        // of three, counted from its last answer
+	// refusing says that its last reply was a refusal of who knows which request.
+	refusing bool
+}
+
+func (h *history) noteAnswered(r Request) {
+	if !alike(h.answered[0], r) {
+		h.answered[1] = h.answered[0]
+	}
+	h.answered[0], h.turn = r, 0
+}
+
+// alike reports whether the answers to two requests cannot be told apart.
+func alike(a, b Request) bool { return a.Unit == b.Unit && a.Table == b.Table && a.size() == b.size() }
 
 type debt struct {
 	Request
@@ -54,25 +72,34 @@ func (f *rtu) scan(buf []byte) (frame, error) {
 		return frame{size: 1}, nil
 	}
 	unit, current := buf[0], i == len(f.owed)-1
+	f.units[unit].refusing = !current && buf[1]&exceptionFlag != 0
 	if current {
-		f.fences[unit] = 0
+		f.units[unit].noteAnswered(f.owed[i].Request)
 	}
 	f.owed = append(slices.DeleteFunc(f.owed[:i+1], func(d debt) bool { return d.Unit == unit }), f.owed[i+1:]...)
 	return frame{size: n + crcSize, reply: buf[:n], current: current}, nil
 }
 
-// fence asks for r's first addresses with another length, which nearly every
-// device answers or refuses. Refusals all look alike, and a few devices ignore
-// what they dislike, so every third try asks the twin table instead.
+// fence takes three kinds of request in turn, because some devices ignore what
+// they dislike: one that the unit has answered before, r with another length,
+// and one for the twin table. The refusals of one table all look the same, so
+// only the last kind helps with a unit that is refusing.
 func (f *rtu) fence(r Request) (Request, bool) {
 	f.owed = slices.DeleteFunc(f.owed, func(d debt) bool { return time.Since(d.sent) > f.memory })
-	if !slices.ContainsFunc(f.owed, func(d debt) bool { return d.Unit == r.Unit && d.Table == r.Table && d.size() == r.size() }) {
+	h := &f.units[r.Unit]
+	turn, refusing := h.turn, h.refusing
+	if !slices.ContainsFunc(f.owed, func(d debt) bool {
+		return alike(d.Request, r) || refusing && d.Unit == r.Unit && d.Table == r.Table
+	}) {
 		return Request{}, false
 	}
-	f.fences[r.Unit] = (f.fences[r.Unit] + 1) % 3
+	h.turn, h.refusing = (turn+1)%3, false
+	known := slices.IndexFunc(h.answered[:], func(a Request) bool { return a.Count > 0 && !alike(a, r) })
 	switch bits := r.Table.HoldsBits(); {
-	case f.fences[r.Unit] == 0:
+	case turn == 2 || refusing:
 		r.Table, r.Count = r.Table.twin(), 1
+	case turn == 0 && known >= 0:
+		r = h.answered[known]
 	case bits && r.Count <= 8:
 		r.Count = 9
 	case bits || r.Count == 2:
