@@ -23,7 +23,10 @@ type addresses struct {
 	bytes    int
 }
 
-type knownAddress struct{ address, datatype string }
+type knownAddress struct {
+	address string
+	isText  bool // its datatype is string; other conversions are the mapping's
+}
 
 func newAddresses(s southbound.Setup) addresses {
 	a := addresses{table: map[string]string{}, describe: s.Describe, cache: map[string]knownAddress{}}
@@ -42,11 +45,13 @@ func (a *addresses) find(path []byte) knownAddress {
 		clear(a.cache)
 		a.bytes = len(path) + entryBytes
 	}
-	known.address = string(path)
-	if known.datatype, ok = a.table[known.address]; !ok && a.describe != nil {
-		known.datatype = a.describe(known.address, nil).Datatype
+	address := string(path)
+	datatype, ok := a.table[address]
+	if !ok && a.describe != nil {
+		datatype = a.describe(address, nil).Datatype
 	}
-	a.cache[known.address] = known
+	known = knownAddress{address, datatype == "string"}
+	a.cache[address] = known
 	return known
 }
 

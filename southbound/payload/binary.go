@@ -174,3 +174,18 @@ func reorder(b []byte, order string) uint64 {
 	}
 	return binary.BigEndian.Uint64(word[:])
 }
+
+// sizeOf returns the bytes that a datatype takes, or 0 if that is not fixed.
+func sizeOf(datatype string) int {
+	switch datatype {
+	case "bool", "int8", "uint8":
+		return 1
+	case "int16", "uint16":
+		return 2
+	case "int32", "uint32", "float32":
+		return 4
+	case "int64", "uint64", "float64":
+		return 8
+	}
+	return 0
+}

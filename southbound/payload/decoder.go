@@ -145,13 +145,13 @@ func (d *Decoder) leaf(n ref, stamp *tag.Reading) {
 	d.readings = append(d.readings, *stamp)
 	r := &d.readings[len(d.readings)-1]
 	r.Address = known.address
-	if n != none {
-		var err error
-		if r.Value, err = d.valueAs(n, known.datatype); err != nil {
-			d.report("%s: %w", r.Address, err)
-		}
-		r.Meta = d.meta(n)
+	var err error
+	if k := d.kind(n); known.isText && (k == kindLoose || k == kindNumber) {
+		r.Value = tag.String(string(d.text(n))) // A lot number keeps its zeros.
+	} else if r.Value, err = d.value(n); err != nil {
+		d.report("%s: %w", r.Address, err)
 	}
+	r.Meta = d.meta(n)
 	if r.Value.Kind() == tag.KindNone {
 		r.Quality = tag.Bad
 	}

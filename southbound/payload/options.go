@@ -34,8 +34,8 @@ type format interface {
 }
 
 // Decoder checks the options, and reports all that is wrong through s.Options,
-// after which the result is only fit for Check. It takes each tag's datatype
-// from s.Tags and s.Describe.
+// after which the result is only fit for Check. s.Tags and s.Describe tell it
+// which tags are text, however they look.
 func (o Options) Decoder(s southbound.Setup) *Decoder {
 	name := o.formatName(s.Options)
 	d := &Decoder{addresses: newAddresses(s), time: o.Time.clock("time", s.Options), records: o.Records.records(s.Options)}

@@ -104,7 +104,7 @@ func (t *tree) text(n ref) []byte {
 }
 
 func (t *tree) meta(n ref) *tag.Meta {
-	if t.nodes[n].kind != kindTyped {
+	if t.kind(n) != kindTyped {
 		return nil
 	}
 	return t.typed[t.nodes[n].index].meta

@@ -3,7 +3,6 @@ package payload
 import (
 	"bytes"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 
@@ -97,74 +96,4 @@ func looseNumber(text []byte) ([]byte, bool) {
 	}
 	number = append(number, rest...)
 	return number, numberLength(number) == len(number)
-}
-
-// valueAs returns a scalar as the datatype that the user gave its tag, if any.
-func (t *tree) valueAs(n ref, datatype string) (tag.Value, error) {
-	k := t.kind(n)
-	switch {
-	case datatype == "" || k == kindNull:
-		return t.value(n)
-	case datatype == "string":
-		return tag.String(string(t.text(n))), nil
-	}
-	v, err := t.value(n)
-	if v.Kind() == tag.KindString {
-		v, err = parseLoose(bytes.TrimSpace(t.text(n)))
-	}
-	if err != nil || v.Kind() == tag.KindNone {
-		return v, err
-	}
-	v, ok := convert(v, datatype)
-	if !ok {
-		return tag.Value{}, fmt.Errorf("%.40q does not fit the datatype %s", t.text(n), datatype)
-	}
-	return v, nil
-}
-
-// convert makes a Boolean or a number. It never wraps or truncates.
-func convert(v tag.Value, datatype string) (tag.Value, bool) {
-	if v.Kind() == tag.KindBool {
-		v = tag.Int(v.Int())
-	}
-	f, isNumber := v.Float()
-	switch {
-	case datatype == "bool" && !isNumber:
-		on := strings.EqualFold(v.Text(), "on")
-		return tag.Bool(on), on || strings.EqualFold(v.Text(), "off")
-	case datatype == "bool":
-		return tag.Bool(f == 1), f == 0 || f == 1
-	case !isNumber:
-		return v, false
-	case datatype == "float64":
-		return tag.Float64(f), true
-	case datatype == "float32":
-		return tag.Float32(float32(f)), math.IsInf(float64(float32(f)), 0) == math.IsInf(f, 0)
-	}
-	if v.Kind() != tag.KindInt && v.Kind() != tag.KindUint {
-		if f != math.Trunc(f) || math.Abs(f) > 1<<53 {
-			return v, false
-		}
-		v = tag.Int(int64(f))
-	}
-	spare := 64 - 8*sizeOf(datatype)
-	if datatype[0] == 'u' {
-		return v, f >= 0 && v.Uint()<<spare>>spare == v.Uint()
-	}
-	return v, v.Kind() == tag.KindInt && v.Int()<<spare>>spare == v.Int()
-}
-
-// sizeOf returns the bytes that a datatype takes, or 0 if that is not fixed.
-func sizeOf(datatype string) int {
-	switch datatype {
-	case "bool", "int8", "uint8":
-		return 1
-	case "int16", "uint16":
-		return 2
-	case "int32", "uint32", "float32":
-		return 4
-	case "int64", "uint64", "float64":
-		return 8
-	}
-	return 0
 }
