@@ -72,6 +72,9 @@ func (p *pymodbus) config(options string, tags ...southbound.Tag) sourcetest.Con
 // patient is for tests in which nothing should time out.
 const patient = "timeout: 30s"
 
+// persistent is for tests in which a frame may be lost.
+const persistent = "timeout: 2s, retries: 10"
+
 // eachTransport runs a test against a server of its own for each scheme.
 func eachTransport(t *testing.T, test func(*testing.T, *pymodbus)) {
 	t.Parallel()
@@ -184,7 +187,7 @@ func TestManualNumberIsNotGuessedAndBrowsingShowsRawWords(t *testing.T) {
 
 func TestPollingResumesAfterTheDeviceWasGone(t *testing.T) {
 	eachTransport(t, func(t *testing.T, p *pymodbus) {
-		run := sourcetest.Start(t, Connector(), p.config(patient, rows("hr:6")...))
+		run := sourcetest.Start(t, Connector(), p.config(persistent, rows("hr:6")...))
 		run.WaitReadings("hr:6", 1)
 		p.stop()
 		testenv.Eventually(t, "a failure to connect", func() bool {
@@ -205,7 +208,7 @@ func TestPollingResumesAfterTheDeviceWasGone(t *testing.T) {
 func TestBroadcastOnASerialLineIsDiscarded(t *testing.T) {
 	t.Parallel()
 	p := startPymodbus(t, schemeSerial)
-	run := sourcetest.Start(t, Connector(), p.config("timeout: 2s, retries: 10", rows("hr:6", "hr:1000")...))
+	run := sourcetest.Start(t, Connector(), p.config(persistent, rows("hr:6", "hr:1000")...))
 	run.WaitReadings("hr:6", 1)
 	line, err := os.OpenFile(p.far, os.O_WRONLY|syscall.O_NOCTTY, 0)
 	if err != nil {
