@@ -277,6 +277,7 @@ func (c *Client) write(ctx context.Context, packet []byte) error {
 		c.end(linkError(err, lostRemedy))
 		return cmp.Or(ctx.Err(), c.Err())
 	}
+	quickAck(c.link.socket)
 	return nil
 }
 

@@ -58,7 +58,7 @@ func newSource(setup southbound.Setup) southbound.Source {
 	}
 	s := &source{
 		dialer: o.Dialer(setup.Options), decoder: o.Decoder(setup), filters: filters, qos: byte(o.QoS),
-		expiry: o.SessionExpiry, maxPayload: o.MaxPayload, probe: setup.Probe,
+		expiry: o.SessionExpiry, maxPayload: o.MaxPayload, v311: o.Protocol == "3.1.1", probe: setup.Probe,
 		memory: newMemory(setup, o.ClientID), log: setup.Log,
 	}
 	for _, t := range setup.Tags {

@@ -30,6 +30,7 @@ type source struct {
 	qos        byte
 	expiry     time.Duration // 0 for a clean session
 	maxPayload int
+	v311       bool
 	probe      bool
 	log        *slog.Logger
 
@@ -50,7 +51,7 @@ type connection struct {
 
 // Run implements southbound.Source.
 func (s *source) Run(ctx context.Context, out *southbound.Output) error {
-	c := &connection{source: s, out: out, window: newWindow(out.Flush)}
+	c := &connection{source: s, out: out, window: newWindow(out.Flush, s.v311)}
 	defer c.window.close()
 	err := c.connect(ctx)
 	if err == nil {

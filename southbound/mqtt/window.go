@@ -19,6 +19,11 @@ const (
 	burstWait     = 2 * time.Millisecond // silence after one that looks like a stall
 	promptly      = 5 * time.Millisecond // an answer to our acknowledgements, beyond the round trip
 
+	// Small bursts in step with the commits look like stalls, so now and then
+	// the source waits to see whether more comes.
+	recheckEvery = 100
+	recheckWait  = 15 * time.Millisecond
+
 	sure                     = 3
 	minEvidence, maxEvidence = -4, 6
 )
@@ -33,22 +38,28 @@ const (
 // With enough evidence, reaching the ceiling asks for a commit at once. With
 // less, only a burst that stops there does, after a wait that grows with doubt.
 type window struct {
-	flush func()
-	timer *time.Timer // flushes when a burst has stopped
-	room  chan struct{}
+	// erratic distrusts the ceiling. MQTT 3.1.1 agrees on no window, and
+	// Mosquitto 2.0.11 stops at 20 or at several hundred, as its queue has it.
+	erratic bool
+	flush   func()
+	timer   *time.Timer // flushes when a burst has stopped
+	room    chan struct{}
 
 	mu              sync.Mutex
 	messages, bytes int
 	flushed         bool // for being half full, since the last commit
 	ceiling         int
+	stalls          int
 	evidence        int
 	roundTrip       time.Duration
-	first, last     time.Time // arrivals since the last commit; zero for none
-	freed           time.Time // when a commit ended what may have been a stall
+	last            time.Time     // the latest arrival since the last commit; zero for none
+	spacing         time.Duration // a moving average of the time between those arrivals
+	freed           time.Time     // when a commit ended what may have been a stall
+	wasBurst        bool          // and whether that followed a burst
 }
 
-func newWindow(flush func()) *window {
-	w := &window{flush: flush, timer: time.AfterFunc(time.Hour, flush), room: make(chan struct{}, 1)}
+func newWindow(flush func(), erratic bool) *window {
+	w := &window{erratic: erratic, flush: flush, timer: time.AfterFunc(time.Hour, flush), room: make(chan struct{}, 1)}
 	w.timer.Stop()
 	return w
 }
@@ -95,13 +106,17 @@ func (w *window) prompt(now time.Time) bool {
 func (w *window) add(size int, now time.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.prompt(now) {
+	switch {
+	case w.prompt(now):
 		w.evidence = min(w.evidence+1, maxEvidence)
-	} else if !w.freed.IsZero() {
-		w.evidence = max(w.evidence-1, minEvidence)
+		w.stalls++
+	case !w.freed.IsZero() && w.evidence > 0:
+		w.evidence--
+	case !w.freed.IsZero() && w.wasBurst:
+		w.evidence = max(w.evidence-2, minEvidence)
 	}
-	if w.first.IsZero() {
-		w.first = now
+	if !w.last.IsZero() {
+		w.spacing += (now.Sub(w.last) - w.spacing) / 4
 	}
 	w.messages, w.bytes, w.last, w.freed = w.messages+1, w.bytes+size, now, time.Time{}
 	if w.messages > w.ceiling {
@@ -111,10 +126,13 @@ func (w *window) add(size int, now time.Time) {
 
 // stored decides on a commit, now that one would cover the latest message.
 func (w *window) stored() {
-	if now, wait := w.decide(); now {
+	switch now, wait := w.decide(); {
+	case now:
 		w.flush()
-	} else if wait > 0 {
+	case wait > 0:
 		w.timer.Reset(wait)
+	default:
+		w.timer.Stop()
 	}
 }
 
@@ -122,33 +140,34 @@ func (w *window) decide() (now bool, wait time.Duration) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	switch {
-	case w.messages >= windowMessages/2 || w.bytes >= windowBytes/2:
-		now, w.flushed = !w.flushed, true
-		return now, 0
-	case w.messages < w.ceiling:
-		return false, 0
-	case w.evidence >= sure:
+	case !w.flushed && (w.messages >= windowMessages/2 || w.bytes >= windowBytes/2):
+		w.flushed = true
 		return true, 0
-	case w.messages >= burstMessages && w.spacing() < burstSpacing:
-		return false, burstWait<<max(0, -w.evidence) + 4*w.spacing()
+	case w.suspectBurst() && !w.erratic && w.stalls%recheckEvery == recheckEvery-1:
+		return false, recheckWait
+	case w.messages == w.ceiling && w.evidence >= sure:
+		return true, 0
+	case w.suspectBurst():
+		return false, burstWait<<max(0, -w.evidence) + 4*w.spacing
 	}
 	return false, 0
 }
 
-// spacing is the mean time between the messages that wait.
-func (w *window) spacing() time.Duration {
-	return w.last.Sub(w.first) / time.Duration(max(1, w.messages-1))
+// suspectBurst reports whether a silence now could be the broker's window.
+func (w *window) suspectBurst() bool {
+	return w.messages >= burstMessages && w.spacing < burstSpacing && (w.messages == w.ceiling || w.erratic)
 }
 
 // release counts a message that is on disk.
 func (w *window) release(size int, now time.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if !w.first.IsZero() { // The first of this commit.
-		if w.messages == w.ceiling && now.Sub(w.last) >= 2*w.spacing() {
+	if !w.last.IsZero() { // The first of this commit.
+		w.wasBurst = w.suspectBurst()
+		if (w.wasBurst || w.messages == w.ceiling) && now.Sub(w.last) >= 4*w.spacing {
 			w.freed = now
 		}
-		w.first, w.flushed = time.Time{}, false
+		w.last, w.spacing, w.flushed = time.Time{}, 0, false
 		w.timer.Stop()
 	}
 	w.messages, w.bytes = w.messages-1, w.bytes-size

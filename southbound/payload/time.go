@@ -104,8 +104,8 @@ func (d *Decoder) stampFrom(r *tag.Reading, c *clock, n ref) error {
 }
 
 func (c *clock) parse(text []byte) (t time.Time, err error) {
-	switch isNumber := numberLength(text) == len(text); {
-	case c.layout == "" && isNumber:
+	switch {
+	case c.layout == "" && numberLength(text) == len(text):
 		return parseEpoch(text, c.unit)
 	case c.unit != 0:
 		return t, errors.New("is not a number")

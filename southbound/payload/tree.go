@@ -60,7 +60,9 @@ func (t *tree) reset() {
 // add appends a node. A parent must be closed after its last descendant.
 func (t *tree) add(k kind, key, text span) ref {
 	n := ref(len(t.nodes))
-	t.nodes = append(t.nodes, node{kind: k, key: key, text: text, end: n + 1})
+	t.nodes = append(t.nodes, node{})
+	added := &t.nodes[n] // Filling it in place is much faster than copying it there.
+	added.kind, added.key, added.text, added.end = k, key, text, n+1
 	return n
 }
 
