@@ -12,6 +12,7 @@ import (
 
 	"github.com/taglift/taglift/internal/backoff"
 	"github.com/taglift/taglift/southbound"
+	"github.com/taglift/taglift/southbound/opcua/internal/client"
 	"github.com/taglift/taglift/tag"
 )
 
@@ -28,7 +29,9 @@ func (r *reader) pinFolders() []folder {
 func (r *reader) walkAll(ctx context.Context, folders []folder) (all []findings, missing []folder, err error) {
 	for _, f := range folders {
 		found, err := walk(ctx, r.session, f)
-		if err != nil {
+		if client.Is(err) && r.link.Err() == nil { // A refusal must not stop the other tags.
+			found = findings{folder: f, problem: err}
+		} else if err != nil {
 			return nil, nil, err
 		}
 		if len(found.variables) == 0 {

@@ -1,7 +1,6 @@
 package opcua
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -41,12 +40,13 @@ type item struct {
 	unqueued     bool // the server keeps only its latest value
 	unfiltered   bool // the server refused its deadband
 
-	members     []string  // that its latest value had
-	last        time.Time // the device's time for that value
-	digest      uint64    // of that value and its status
-	current     bool      // it has had a value since the last break
-	missed      bool      // it may have lost values since the latest
-	rereadUntil time.Time // until when notifications may be older than a value that was read
+	members []string  // that its latest value had
+	lacking error     // a member that the table names, and that value lacked
+	last    time.Time // the device's time for that value
+	digest  uint64    // of that value and its status
+	current bool      // it has had a value since the last break
+	missed  bool      // it may have lost values since the latest
+	reread  *reread   // set while notifications may be older than that value
 }
 
 // admit tries to start every item that is not active. Those that fail are
@@ -78,6 +78,17 @@ func (r *reader) admit(ctx context.Context) error {
 		r.activate(it)
 	}
 	return nil
+}
+
+// retry looks for the items that are missing. However many they are, it takes
+// about a tenth of the server's time at most.
+func (r *reader) retry(ctx context.Context) error {
+	start := time.Now()
+	if err := r.admit(ctx); err != nil {
+		return err
+	}
+	r.retryDue = time.After(max(retryEvery, 10*time.Since(start)))
+	return r.flush(ctx, nil)
 }
 
 func (r *reader) activate(it *item) {
@@ -171,7 +182,7 @@ func (it *item) metaOf(t *datatype.Type) *tag.Meta {
 
 // appendBad appends a Bad copy of base for each member that the item is known by.
 func (it *item) appendBad(readings []tag.Reading, base tag.Reading) []tag.Reading {
-	base.Address, base.Meta, base.Quality = it.address, cmp.Or(base.Meta, it.meta), tag.Bad
+	base.Address, base.Meta, base.Quality = it.address, it.meta, tag.Bad
 	members := slices.Clone(it.members)
 	for _, member := range it.asked {
 		if !slices.Contains(it.members, member) {

@@ -2,6 +2,7 @@ package opcua
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -22,6 +23,7 @@ const (
 	minQueue, topQueue = 10, 1000
 
 	changesPerMessage = 5000
+	itemsPerTry       = 1000 // before it is seen whether a subscription is full
 	maxSubscriptions  = 100
 )
 
@@ -33,10 +35,10 @@ type subscription struct {
 	keepAlive time.Duration    // the longest that the server should leave it silent
 	orphan    bool             // it belongs to an earlier session
 
-	next     uint32        // the sequence number that is due
-	complete time.Time     // up to when, on the gateway's clock, no value is outstanding
-	silence  time.Duration // how long the reader has waited for it in vain
-	checked  bool          // every item has had a value since the last break
+	next        uint32        // the sequence number that is due
+	complete    time.Time     // up to when, on the gateway's clock, no value is outstanding
+	silence     time.Duration // how long the reader has waited for it in vain
+	interrupted bool          // some items may have had no value since a break
 }
 
 // monitor adds items to the subscriptions, and to a new one if those are full.
@@ -102,17 +104,18 @@ func (r *reader) subscribe(ctx context.Context) (*subscription, error) {
 
 // fill adds items to a subscription, and returns those that it has no room for.
 func (r *reader) fill(ctx context.Context, sub *subscription, items []*item) (left []*item, err error) {
-	for len(items) > 0 {
-		requests := make([]*ua.MonitoredItemCreateRequest, len(items))
-		for i, it := range items {
+	for len(items) > 0 && len(left) == 0 {
+		page := items[:min(len(items), itemsPerTry)]
+		items = items[len(page):]
+		requests := make([]*ua.MonitoredItemCreateRequest, len(page))
+		for i, it := range page {
 			requests[i] = r.monitoring(it)
 		}
 		results, err := r.session.Monitor(ctx, sub.id, requests)
 		if err != nil {
 			return nil, err
 		}
-		var again []*item
-		for i, it := range items {
+		for i, it := range page {
 			switch result := results[i]; {
 			case !wire.IsBad(result.StatusCode):
 				it.subscription, it.monitorID, it.unqueued = sub, result.MonitoredItemID, result.RevisedQueueSize <= 1
@@ -121,16 +124,15 @@ func (r *reader) fill(ctx context.Context, sub *subscription, items []*item) (le
 			case result.StatusCode == ua.StatusBadTooManyMonitoredItems:
 				left = append(left, it)
 			case r.filters(it) && refusesFilter(result.StatusCode):
-				it.unfiltered, again = true, append(again, it)
-				r.out.Warn("deadband", fmt.Errorf("the server refused it for some nodes, such as %s, which report every change: %w",
-					again[0].address, client.Status(result.StatusCode)))
+				it.unfiltered, items = true, append(items, it)
+				r.out.Warn("deadband", errors.New("the server refuses it for some nodes, which report every change; "+
+					"a percentage needs an EURange, and the tag table's deadband needs nothing"))
 			default:
 				r.refuse(it, result.StatusCode, client.Status(result.StatusCode))
 			}
 		}
-		items = again
 	}
-	return left, nil
+	return append(left, items...), nil
 }
 
 // monitoring gives an item a new handle, and returns the request that monitors it.

@@ -24,8 +24,6 @@ type round struct {
 func (r *reader) poll(ctx context.Context) error {
 	rounds := map[time.Duration]*round{}
 	next := r.plan(rounds)
-	retry := time.NewTicker(retryEvery)
-	defer retry.Stop()
 	for {
 		var err error
 		select {
@@ -33,7 +31,7 @@ func (r *reader) poll(ctx context.Context) error {
 			return ctx.Err()
 		case <-time.After(time.Until(next.due)):
 			err = r.pollRound(ctx, next)
-		case <-retry.C:
+		case <-r.retryDue:
 			err = r.retry(ctx)
 		case all := <-r.rebrowsed:
 			r.adopt(all)

@@ -11,7 +11,6 @@ import (
 
 	"github.com/taglift/taglift/southbound"
 	"github.com/taglift/taglift/southbound/opcua/internal/client"
-	"github.com/taglift/taglift/southbound/opcua/internal/wire"
 )
 
 const (
@@ -57,16 +56,11 @@ func (a *acks) take(live []*subscription) (due []*ua.SubscriptionAcknowledgement
 
 // publish receives notifications until the connection fails.
 func (r *reader) publish(ctx context.Context) error {
-	for _, sub := range r.subscriptions {
-		sub.silence, sub.checked = 0, false
-	}
 	replies := make(chan client.Reply, publishWindow)
 	window, outstanding := publishWindow, 0
 	pulse := r.pulse()
 	watchdog := time.NewTicker(pulse)
 	defer watchdog.Stop()
-	retry := time.NewTicker(retryEvery)
-	defer retry.Stop()
 	for {
 		for ; outstanding < window && len(r.subscriptions) > 0; outstanding++ {
 			if err := r.session.Publish(r.acks.take(r.subscriptions), replies); err != nil {
@@ -92,7 +86,7 @@ func (r *reader) publish(ctx context.Context) error {
 			if len(replies) == 0 {
 				err = r.checkSilence(pulse)
 			}
-		case <-retry.C:
+		case <-r.retryDue:
 			err = r.retry(ctx)
 		case all := <-r.rebrowsed:
 			r.adopt(all)
@@ -104,14 +98,6 @@ func (r *reader) publish(ctx context.Context) error {
 			return err
 		}
 	}
-}
-
-// retry looks for the items that are missing.
-func (r *reader) retry(ctx context.Context) error {
-	if err := r.admit(ctx); err != nil {
-		return err
-	}
-	return r.flush(ctx, nil)
 }
 
 // checkSilence fails a subscription that sends neither values nor keep-alives,
@@ -161,47 +147,7 @@ func (r *reader) receive(ctx context.Context, p client.Published) error {
 	}
 	sub.complete = r.onOurClock(n.Published)
 	r.out.Alive()
-	return r.reread(ctx, sub)
-}
-
-// recoverUpTo fetches the messages that were sent before a given one, and did
-// not arrive. Those that the server no longer has are a gap.
-func (r *reader) recoverUpTo(ctx context.Context, sub *subscription, sequence uint32) error {
-	lost := false
-	if int32(sequence-sub.next) > maxRepublish {
-		sub.next, lost = max(sequence-maxRepublish, 1), true
-		if err := r.loseMessages(ctx, sub); err != nil {
-			return err
-		}
-	}
-	for sequence != 0 && int32(sequence-sub.next) > 0 {
-		n, err := r.session.Republish(ctx, sub.id, sub.next)
-		switch {
-		case err == nil:
-			r.out.Count("republished", 1)
-			err = r.deliver(ctx, sub, n)
-		case client.Is(err) && r.link.Err() == nil:
-			sub.advance()
-			if err = nil; !lost {
-				lost, err = true, r.loseMessages(ctx, sub)
-			}
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// advance moves to the next sequence number, which is never 0.
-func (sub *subscription) advance() { sub.next = max(sub.next+1, 1) }
-
-func (r *reader) loseMessages(ctx context.Context, sub *subscription) error {
-	for _, it := range sub.items {
-		it.current, it.missed = false, true
-	}
-	sub.checked = false
-	return r.gap(ctx, sub.complete, "", "the server no longer had the notifications that were missed")
+	return r.refresh(ctx, sub)
 }
 
 // deliver emits the notification that is due, to be acknowledged once it is on disk.
@@ -242,21 +188,6 @@ func (r *reader) deliver(ctx context.Context, sub *subscription, n client.Notifi
 	return nil // The server has dropped them itself.
 }
 
-// notified takes a value, unless a reading of the node has overtaken it.
-func (r *reader) notified(ctx context.Context, it *item, v wire.DataValue) error {
-	if !it.rereadUntil.IsZero() {
-		switch at := timeOf(v); {
-		case time.Now().After(it.rereadUntil):
-		case r.repeats(it, v):
-			return nil
-		case !at.IsZero() && at.Before(it.last) && !wire.IsBad(v.Status):
-			return r.takePast(ctx, it, v)
-		}
-		it.rereadUntil = time.Time{}
-	}
-	return r.take(ctx, it, v)
-}
-
 func (r *reader) overflow(ctx context.Context, sub *subscription, addresses []string) error {
 	if len(addresses) == 0 {
 		return nil
@@ -271,31 +202,4 @@ func (r *reader) overflow(ctx context.Context, sub *subscription, addresses []st
 		}
 	}
 	return nil
-}
-
-// reread reads the items of a subscription that has caught up after a break, if
-// they have not changed since. Otherwise they would stay Stale.
-func (r *reader) reread(ctx context.Context, sub *subscription) error {
-	if sub.checked {
-		return nil
-	}
-	var items []*item
-	for _, it := range r.items {
-		if it.active && it.subscription == sub && !it.current {
-			items = append(items, it)
-		}
-	}
-	values, err := r.session.Read(ctx, ua.AttributeIDValue, idsOf(items)...)
-	if err != nil {
-		return err
-	}
-	until := time.Now().Add(r.Timeout)
-	for i, it := range items {
-		if err := r.take(ctx, it, values[i]); err != nil {
-			return err
-		}
-		it.rereadUntil = until
-	}
-	sub.checked = true
-	return r.flush(ctx, nil)
 }

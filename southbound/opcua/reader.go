@@ -36,6 +36,7 @@ type reader struct {
 	batch   batch
 	isUp    bool
 
+	retryDue  <-chan time.Time
 	rebrowsed chan []findings
 	missing   []folder // that could not be browsed
 }
@@ -148,7 +149,7 @@ func (r *reader) start(ctx context.Context, health client.Health) error {
 	if err := r.out.Up(ctx, resumed || ownGap); err != nil {
 		return err
 	}
-	r.isUp = true
+	r.isUp, r.retryDue = true, time.After(retryEvery)
 	return r.flush(ctx, nil)
 }
 

@@ -1,6 +1,7 @@
 package opcua
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -60,10 +61,10 @@ func (r *reader) take(ctx context.Context, it *item, v wire.DataValue) (err erro
 	if *to, flaw, err = it.appendReadings(ctx, r.types, *to, v); err != nil {
 		return err
 	}
-	if flaw == nil && !wire.IsBad(v.Status) {
-		flaw = it.missingMember((*to)[start:])
+	if len(*to) == start || (*to)[start].Quality != tag.Bad {
+		*to = it.trackMembers(*to, start, at)
+		flaw = cmp.Or(flaw, it.lacking)
 	}
-	*to = it.trackMembers(*to, start)
 	if flaw != nil || it.flaw != nil {
 		r.out.Warn(it.address, flaw)
 	}
@@ -101,6 +102,9 @@ func (it *item) appendReadings(ctx context.Context, types *datatype.Catalog, to 
 	if v.Status>>30 != 0 {
 		base.Quality = tag.Uncertain
 	}
+	if v.Value.Type == ua.TypeIDNull && len(it.members)+len(it.asked) > 0 && !slices.Contains(it.members, "") {
+		return to, nil, nil // An array or a structure that is null has no members.
+	}
 	readings, count := to, 0
 	err = types.Flatten(ctx, v.Value, it.of, func(leaf datatype.Leaf) {
 		if count++; count <= maxMembers || slices.Contains(it.asked, leaf.Member) {
@@ -124,49 +128,24 @@ func (it *item) appendReadings(ctx context.Context, types *datatype.Catalog, to 
 	return readings, flaw, nil
 }
 
-// missingMember reports a member that the table names and a value lacks.
-func (it *item) missingMember(readings []tag.Reading) error {
-	if len(it.asked) == 0 || it.sameMembers(readings) && it.current {
-		return it.standingFlaw()
-	}
-	for _, member := range it.asked {
-		if !slices.ContainsFunc(readings, func(r tag.Reading) bool { return r.Member == member }) {
-			return noMember(member)
-		}
-	}
-	return nil
-}
-
-// noMember is the flaw of a value that lacks a member.
-type noMember string
-
-func (m noMember) Error() string { return fmt.Sprintf("its value has no member %q", string(m)) }
-
-func (it *item) standingFlaw() error {
-	if flaw, ok := errors.AsType[noMember](it.flaw); ok {
-		return flaw
-	}
-	return nil
-}
-
-func (it *item) sameMembers(readings []tag.Reading) bool {
-	return slices.EqualFunc(readings, it.members, func(r tag.Reading, member string) bool { return r.Member == member })
-}
-
 // trackMembers notes the members of the value at readings[start:], and appends a
 // Bad reading for each that it lacks: an array shrank, or a field became absent.
-func (it *item) trackMembers(readings []tag.Reading, start int) []tag.Reading {
+func (it *item) trackMembers(readings []tag.Reading, start int, at time.Time) []tag.Reading {
 	value := readings[start:]
-	if it.sameMembers(value) && (it.current || len(it.asked) == 0) {
+	same := slices.EqualFunc(value, it.members, func(r tag.Reading, member string) bool { return r.Member == member })
+	if same && (it.current || len(it.asked) == 0) {
 		return readings
 	}
 	known := slices.Concat(it.members, it.asked)
 	seen := make(map[string]bool, len(value))
-	it.members = it.members[:0]
-	gone := tag.Reading{Address: it.address, Quality: tag.Bad, Status: uint32(ua.StatusBadNoData), Meta: it.meta}
+	it.members, it.lacking = it.members[:0], nil
 	for _, reading := range value {
-		it.members, seen[reading.Member], gone.Time = append(it.members, reading.Member), true, reading.Time
+		it.members, seen[reading.Member] = append(it.members, reading.Member), true
 	}
+	if i := slices.IndexFunc(it.asked, func(member string) bool { return !seen[member] }); i >= 0 {
+		it.lacking = fmt.Errorf("its value has no member %q", it.asked[i])
+	}
+	gone := tag.Reading{Address: it.address, Time: at, Quality: tag.Bad, Status: uint32(ua.StatusBadNoData), Meta: it.meta}
 	for _, gone.Member = range known {
 		if !seen[gone.Member] {
 			readings, seen[gone.Member] = append(readings, gone), true

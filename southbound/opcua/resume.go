@@ -67,13 +67,12 @@ func (r *reader) resume(ctx context.Context, health client.Health) (bool, error)
 		}
 	}
 	if !ok {
-		if err := r.session.Unsubscribe(ctx, r.ownSubscriptions()...); r.link.Err() != nil {
-			return false, r.link.Err()
-		} else if err != nil {
-			r.setup.Log.Debug("old subscriptions were not deleted", "error", err)
-		}
+		_ = r.session.Unsubscribe(ctx, r.ownSubscriptions()...) // If this fails, they expire.
 		r.abandon()
-		return false, nil
+		return false, r.link.Err()
+	}
+	for _, sub := range r.subscriptions {
+		sub.silence, sub.interrupted = 0, true
 	}
 	// A queue of one keeps only the latest value, and does not say that it overflowed.
 	for _, it := range r.items {

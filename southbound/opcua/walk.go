@@ -45,7 +45,9 @@ func walk(ctx context.Context, session *client.Session, f folder) (findings, err
 		return findings{folder: f, problem: problem}, err
 	}
 	result := findings{folder: f}
-	seen := map[string]bool{root.id.String(): true, wire.Standard(id.Server).String(): true}
+	// The server's own diagnostics and aliases are no part of the plant.
+	seen := map[string]bool{wire.Standard(id.Server).String(): true, wire.Standard(id.Aliases).String(): true}
+	seen[root.id.String()] = true
 	var wholes []place // variables that have others below them
 	for level, depth := []place{root}, 0; len(level) > 0; depth++ {
 		if depth > maxDepth || len(seen) > maxVisited {

@@ -119,6 +119,9 @@ func Dial(ctx context.Context, endpoint string, security Security, timeout time.
 	c.wg.Go(func() { c.fail(c.receive()) })
 	if err := c.requestKeys(ua.SecurityTokenRequestTypeIssue); err != nil {
 		c.abort()
+		if errors.Is(err, errSilent) {
+			return nil, err
+		}
 		return nil, fmt.Errorf("%w: %w", ErrSecureChannel, err)
 	}
 	c.wg.Go(func() { c.fail(c.renewKeys()) })

@@ -23,7 +23,10 @@ const (
 	chunkOverhead = 128 // at least the headers, padding and signature of a chunk
 )
 
-var errClosedByServer = errors.New("the server closed the connection")
+var (
+	errClosedByServer = errors.New("the server closed the connection")
+	errSilent         = errors.New("the server has been silent")
+)
 
 // transport carries chunks over TCP. A link that is silent for timeout fails.
 type transport struct {
@@ -92,7 +95,7 @@ func (t *transport) fill(b []byte) error {
 		n, err := t.socket.Read(b)
 		switch b = b[n:]; {
 		case errors.Is(err, os.ErrDeadlineExceeded):
-			return fmt.Errorf("the server has been silent for %v", t.timeout)
+			return fmt.Errorf("%w for %v", errSilent, t.timeout)
 		case errors.Is(err, io.EOF):
 			return errClosedByServer
 		case err != nil:

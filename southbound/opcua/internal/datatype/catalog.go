@@ -4,6 +4,7 @@ package datatype
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/gopcua/opcua/id"
@@ -14,8 +15,10 @@ import (
 	"github.com/taglift/taglift/tag"
 )
 
-// maxTypes bounds the types that are learnt in a session.
-const maxTypes = 20_000
+const (
+	maxTypes  = 20_000 // that are learnt in a session
+	maxFields = 10_000 // of a structure that inherits some
+)
 
 // Type is how values of a data type are encoded, and what they mean.
 type Type struct {
@@ -40,6 +43,18 @@ type layout struct {
 	fields []field
 	masked bool // a mask comes first, with a bit for each optional field
 	union  bool // the number of the only field comes first
+}
+
+// inherit puts a parent's fields first. A description should begin with them
+// anyway, but not all do.
+func (l *layout) inherit(parent *layout) *layout {
+	if l == nil || parent == nil || len(parent.fields) == 0 || len(l.fields) > 0 && l.fields[0].name == parent.fields[0].name {
+		return l
+	}
+	if len(parent.fields)+len(l.fields) > maxFields {
+		return nil
+	}
+	return &layout{slices.Concat(parent.fields, l.fields), l.masked || parent.masked, l.union}
 }
 
 type field struct {
@@ -71,6 +86,8 @@ func NewCatalog(server Server) *Catalog {
 // builtin returns a type that every server has, or nil.
 func builtin(node *ua.NodeID) *Type {
 	switch n := node.IntID(); {
+	case wire.IsStandard(node, id.Decimal):
+		return &Type{Builtin: ua.TypeIDExtensionObject, abstract: true}
 	case node.Namespace() != 0 || n == 0 || n > id.Enumeration:
 		return nil
 	case n == id.Enumeration:
@@ -159,10 +176,6 @@ func (c *Catalog) defineStructure(ctx context.Context, t, parent *Type, definiti
 		masked: kind == ua.StructureTypeStructureWithOptionalFields,
 		union:  kind == ua.StructureTypeUnion || kind == ua.StructureTypeUnionWithSubtypedValues,
 	}
-	// A definition should begin with the inherited fields, but not all do.
-	if p := parent.layout; p != nil && len(p.fields) > 0 && (len(definition.Fields) == 0 || clean(definition.Fields[0].Name) != p.fields[0].name) {
-		l.fields, l.masked = append(l.fields, p.fields...), l.masked || p.masked
-	}
 	for _, f := range definition.Fields {
 		of, err := c.Of(ctx, f.DataType)
 		if err != nil {
@@ -177,7 +190,7 @@ func (c *Catalog) defineStructure(ctx context.Context, t, parent *Type, definiti
 		}
 		l.fields = append(l.fields, field{clean(f.Name), of, int(max(f.ValueRank, 0)), l.masked && f.IsOptional})
 	}
-	t.layout = l
+	t.layout = l.inherit(parent.layout)
 	if encoding := definition.DefaultEncodingID; encoding.String() != "i=0" && c.types[encoding.String()] == nil {
 		c.types[encoding.String()] = t
 	}

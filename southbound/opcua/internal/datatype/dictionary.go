@@ -68,8 +68,9 @@ func (c *Catalog) fromDictionary(ctx context.Context, node *ua.NodeID) (*layout,
 func parseDictionary(text string) dictionary {
 	var schema struct {
 		Structures []struct {
-			Name   string        `xml:",attr"`
-			Fields []schemaField `xml:"Field"`
+			Name     string        `xml:",attr"`
+			BaseType string        `xml:",attr"`
+			Fields   []schemaField `xml:"Field"`
 		} `xml:"StructuredType"`
 		Enumerations []struct {
 			Name   string `xml:",attr"`
@@ -96,7 +97,14 @@ func parseDictionary(text string) dictionary {
 		types[s.Name] = &Type{Builtin: ua.TypeIDExtensionObject}
 	}
 	for _, s := range schema.Structures {
-		types[s.Name].layout = types.layout(s.Fields)
+		l := types.layout(s.Fields)
+		if l != nil && localName(s.BaseType) == "Union" {
+			l.union = true // even where the schema leaves the switch out
+		}
+		types[s.Name].layout = l
+	}
+	for _, s := range schema.Structures {
+		types[s.Name].layout = types[s.Name].layout.inherit(types.lookup(s.BaseType).layout)
 	}
 	return types
 }

@@ -2,18 +2,24 @@ package datatype
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/big"
+	"slices"
 	"strconv"
 
+	"github.com/gopcua/opcua/id"
 	"github.com/gopcua/opcua/ua"
 
 	"github.com/taglift/taglift/southbound/opcua/internal/wire"
 	"github.com/taglift/taglift/tag"
 )
 
-// maxSteps bounds the elements and fields that are visited in one value.
-const maxSteps = 1 << 21
+const (
+	maxSteps   = 1 << 21 // the elements and fields that are visited in one value
+	maxDecimal = 256     // the bytes of a Decimal
+)
 
 // ErrUndescribed is wrapped by the error for a structure whose fields the
 // server does not tell.
@@ -107,6 +113,10 @@ func (f *flattener) object(o wire.Object, of *Type, path string, depth int) erro
 		f.visit(Leaf{Member: path, Of: of})
 		return nil
 	}
+	if o.Is(id.Decimal) && len(o.Body) >= 2 && len(o.Body) <= maxDecimal {
+		f.visit(Leaf{path, decimal(o.Body), of})
+		return nil
+	}
 	t, err := f.catalog.encodedAs(f.ctx, o.Encoding)
 	if err != nil {
 		return err
@@ -168,6 +178,23 @@ func (f *flattener) field(d *wire.Decoder, member field, path string, depth int)
 	}
 	dimensions, n := d.Dimensions()
 	return elements(n, dimensions, path, one)
+}
+
+// decimal spells a Decimal exactly: a scale, and an integer in two's complement,
+// both little-endian.
+func decimal(body []byte) tag.Value {
+	scale, digits := int16(binary.LittleEndian.Uint16(body)), slices.Clone(body[2:])
+	slices.Reverse(digits)
+	n := new(big.Int).SetBytes(digits)
+	if len(digits) > 0 && digits[0] >= 0x80 {
+		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(digits))))
+	}
+	text := fmt.Sprintf("%de%d", n, -int(scale))
+	if scale >= 0 && scale <= maxDecimal {
+		exact, _ := new(big.Rat).SetString(text) // It was just made well.
+		text = exact.FloatString(int(scale))
+	}
+	return tag.String(text)
 }
 
 func join(path, step string) string {

@@ -149,7 +149,7 @@ func (d *Decoder) Scalar(t ua.TypeID) tag.Value {
 		}
 	case ua.TypeIDGUID:
 		return tag.String(d.guid())
-	case ua.TypeIDByteString:
+	case ua.TypeIDByteString, 26, 27, 28, 29, 30, 31: // The standard reserves these, to be read as bytes.
 		return tag.Bytes(d.Bytes())
 	case ua.TypeIDNodeID, ua.TypeIDExpandedNodeID:
 		return text(formatNodeID(d.nodeID()))
