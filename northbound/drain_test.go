@@ -12,19 +12,19 @@ import (
 	"github.com/taglift/taglift/northbound"
 )
 
-// discard accepts everything at once.
-type discard struct{}
+// discard accepts everything, once it has called during.
+type discard struct{ during func() }
 
 func (discard) Open(context.Context) (northbound.Traits, error) { return northbound.Traits{}, nil }
 func (discard) Close() error                                    { return nil }
-func (discard) Send(_ context.Context, records []northbound.Record) []northbound.Outcome {
+func (d discard) Send(_ context.Context, records []northbound.Record) []northbound.Outcome {
+	d.during()
 	return slices.Repeat([]northbound.Outcome{{Verdict: northbound.Accepted}}, len(records))
 }
 
 // BenchmarkDrain measures the forwarder alone, and the most heap that it holds
 // beyond the feed's, for two lengths of backlog.
 func BenchmarkDrain(b *testing.B) {
-	connector := northbound.Connector{New: func(northbound.Setup) northbound.Sink { return discard{} }}
 	for _, c := range []struct {
 		name, options      string
 		messages, readings int
@@ -41,10 +41,11 @@ func BenchmarkDrain(b *testing.B) {
 				series[i] = plant.Series("oven", fmt.Sprint("t", i), "")
 			}
 			feed.Append(plant.Messages(c.messages, series...)...)
-			drain := func(watch func()) {
+			drain := func(during func()) {
+				connector := northbound.Connector{New: func(northbound.Setup) northbound.Sink { return discard{during} }}
 				northbound.Rewind(feed, 0)
 				run := sinktest.Start(b, connector, c.options, feed)
-				run.Wait("the end", func(s northbound.Status) bool { watch(); return s.Streams["plant"].Waiting == 0 })
+				run.WaitDrained()
 				run.Stop()
 			}
 			before := liveHeap()

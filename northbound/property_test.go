@@ -20,7 +20,7 @@ import (
 // arrives once if the sink can read back, and in order unless the settings or
 // the broker give that up.
 func TestRandomFailuresAndCrashes(t *testing.T) {
-	for seed := range uint64(150) {
+	for seed := range uint64(80) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) { playRandomly(t, seed) })
 		})

@@ -122,10 +122,10 @@ type Outcome struct {
 	Err     error
 }
 
-// ErrTooLarge, in the Err of a BadMessage, has the record split if it can be.
+// ErrTooLarge in the Err of a BadMessage has the record split if it can be.
 var ErrTooLarge = errors.New("too large for the broker")
 
-// ErrNeedsContext, in the Err of a Retry, says that the destination has been
+// ErrNeedsContext in the Err of a Retry says that the destination has been
 // replaced by an empty one. Each tag's context then goes ahead of it again.
 var ErrNeedsContext = errors.New("the destination lacks the context")
 

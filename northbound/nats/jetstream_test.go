@@ -125,6 +125,26 @@ func TestOnceAndInOrderAfterCrashes(t *testing.T) {
 	}
 }
 
+func TestOnceAfterLongOutagesThatLoseTheAnswers(t *testing.T) {
+	t.Parallel()
+	s, a := startServer(t, nil), newSite(t, "a")
+	c, proxy := s.client(t), testenv.StartProxy(t, s.addr)
+	c.create(rdfStream)
+	run := a.start(proxy.Addr, "subject: 'rdf.{asset}'\njetstream: RDF")
+	for range 4 {
+		a.store(300)
+		run.WaitDrained()
+		proxy.CutAfter(20_000)
+		a.store(300)
+		run.Wait("the cut", func(s northbound.Status) bool { return !s.Up || s.Streams["plant"].Waiting == 0 })
+		proxy.Down()
+		c.outlastWindow("rdf.probe")
+		proxy.Restore()
+	}
+	run.WaitDrained()
+	a.check(c.read("RDF"))
+}
+
 func TestLastMessageHeldProvesNothing(t *testing.T) {
 	t.Parallel()
 	s, a := startServer(t, nil), newSite(t, "a")

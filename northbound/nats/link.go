@@ -138,15 +138,18 @@ func (l *link) confirm(ctx context.Context) error {
 func (l *link) ask(ctx context.Context, request func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
-	done := make(chan error, 1)
-	go func() { done <- request(ctx) }()
-	var err error
+	var answer, err error
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		answer = request(ctx)
+	}()
 	select {
-	case err = <-done:
-		if errors.Is(err, context.DeadlineExceeded) {
+	case <-done:
+		if errors.Is(answer, context.DeadlineExceeded) {
 			return errSilent
 		}
-		return err
+		return answer
 	case err = <-l.denied:
 	case <-l.closed:
 		err = l.lost(ctx, nats.ErrConnectionClosed)
