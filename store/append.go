@@ -4,19 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/taglift/taglift/message"
-	"github.com/taglift/taglift/rdf"
 )
 
-// These keep a frame within what a reader accepts. They bound estimated sizes.
-const (
-	maxEntrySize = 24 << 20
-	maxFrameSize = 32 << 20
-)
-
-// ErrTooLarge is returned for an Entry that no frame can hold.
+// ErrTooLarge is returned for an Entry that no frame can hold: it is too long,
+// or its triple terms are nested too deep.
 var ErrTooLarge = fmt.Errorf("the message is larger than the store's limit of %d MiB", maxEntrySize>>20)
 
 // Entry is what one Append adds. All of it survives a power cut, or none.
@@ -29,22 +22,6 @@ type Entry struct {
 	// Durable, if set, is called once this entry and every earlier one, of any
 	// log, is on disk. Calls are made in order, and must not block.
 	Durable func()
-}
-
-// pending is what waits for the next commit, besides each log's group.
-type pending struct {
-	size    int64 // estimated
-	durable []func()
-	any     bool
-}
-
-// group is the messages of one log for one commit.
-type group struct {
-	messages []message.Message
-	readings []message.Reading // that the messages point into
-	note     []byte
-	cuts     []int // where the messages must start another frame
-	size     int64 // since the last cut
 }
 
 // WaitForRoom blocks while the store is full, cannot be written, or has a whole
@@ -97,13 +74,14 @@ func (l *Log) append(e Entry, size int64) error {
 	case len(e.Messages) == 0 && e.Durable == nil:
 		return nil
 	}
-	l.filling.add(e, size)
+	if s.pending.isEmpty() {
+		s.due.Reset(s.limits.CommitEvery)
+	}
+	if len(e.Messages) > 0 {
+		l.groupFor(size).add(e, size)
+	}
 	if e.Durable != nil {
 		s.pending.durable = append(s.pending.durable, e.Durable)
-	}
-	if !s.pending.any {
-		s.pending.any = true
-		s.due.Reset(s.limits.CommitEvery)
 	}
 	if s.pending.size += size; s.pending.size >= s.limits.groupSize() {
 		s.Flush()
@@ -137,48 +115,4 @@ func (s *Store) Sync(ctx context.Context) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-}
-
-func (g *group) add(e Entry, size int64) {
-	if g.size += size; g.size > maxFrameSize && len(g.messages) > 0 && len(e.Messages) > 0 {
-		g.cuts, g.size = append(g.cuts, len(g.messages)), size
-	}
-	for _, m := range e.Messages {
-		from := len(g.readings)
-		g.readings = append(g.readings, m.Readings...)
-		m.Readings, m.Quads = g.readings[from:], slices.Clone(m.Quads)
-		g.messages = append(g.messages, m)
-	}
-	g.note = append(g.note, e.Note...)
-}
-
-func (g *group) reset() {
-	clear(g.messages)
-	clear(g.readings)
-	*g = group{messages: g.messages[:0], readings: g.readings[:0], note: g.note[:0]}
-}
-
-// estimate returns about the memory that a message takes, which is more than
-// its share of a frame.
-func estimate(m *message.Message) int64 {
-	const row = 64
-	size := row * int64(1+len(m.Readings)+len(m.Quads))
-	for i := range m.Readings {
-		size += int64(len(m.Readings[i].Value.Text()))
-		for _, term := range m.Readings[i].Extra {
-			size += termSize(term)
-		}
-	}
-	for _, q := range m.Quads {
-		size += termSize(q.Subject) + termSize(q.Predicate) + termSize(q.Object) + termSize(q.Graph)
-	}
-	return size
-}
-
-func termSize(t rdf.Term) int64 {
-	if t.Kind() == rdf.KindTriple {
-		inner := t.Triple()
-		return termSize(inner.Subject) + termSize(inner.Predicate) + termSize(inner.Object)
-	}
-	return int64(8 + len(t.Value()) + len(t.Datatype()) + len(t.Language()))
 }

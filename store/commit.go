@@ -2,10 +2,10 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/taglift/taglift/internal/backoff"
-	"github.com/taglift/taglift/message"
 	"github.com/taglift/taglift/store/internal/disk"
 	"github.com/taglift/taglift/store/internal/segment"
 )
@@ -14,139 +14,125 @@ import (
 // after a crash.
 const saveEvery = 5 * time.Second
 
-// run is the one goroutine that writes and deletes segments.
+// writer is the state of the one goroutine that writes and deletes segments.
+type writer struct {
+	queue     pending // taken for a commit, and not yet durable
+	frame     []byte
+	failure   error // of the last commit
+	unsettled bool  // the segments that were found at the start are not yet synced
+}
+
 func (s *Store) run(ctx context.Context) {
 	save := time.NewTicker(saveEvery)
 	defer save.Stop()
-	c := committer{Store: s}
-	for {
-		select {
-		case <-s.due.C:
-			c.commit(ctx)
-		case <-s.urgent:
-			c.commit(ctx)
-		case <-s.moved:
-		case <-save.C:
-			_ = s.Save() // It logs a failure, and the next tick tries again.
-		case <-ctx.Done():
-			c.commit(ctx)
-			return
+	var pause backoff.Backoff
+	for ctx.Err() == nil {
+		if s.writer.failure != nil {
+			_ = s.Save() // It logs a failure, and the next call tries again.
+			if pause.Wait(ctx) == nil {
+				s.commit()
+			}
+		} else {
+			pause.Reset()
+			select {
+			case <-s.due.C:
+				s.commit()
+			case <-s.urgent:
+				s.commit()
+			case <-save.C:
+				_ = s.Save()
+			case <-s.moved:
+			case <-ctx.Done():
+			}
 		}
 		s.reclaim()
 	}
 }
 
-// committer holds the buffers of the goroutine that commits.
-type committer struct {
-	*Store
-	frame   []byte
-	durable []func()
-}
-
-// commit writes all that is pending, and keeps trying until ctx ends.
-func (c *committer) commit(ctx context.Context) {
-	if c.failure() != nil {
-		return // An earlier commit was given up, and none may overtake it.
+// commit writes all that is pending. What it cannot write stays at the head of
+// the queue, for the next call.
+func (s *Store) commit() {
+	w := &s.writer
+	if w.failure = s.settle(); w.failure != nil {
+		return
 	}
-	for _, l := range c.takePending() {
-		g, from := &l.writing, 0
-		for _, cut := range g.cuts {
-			if !c.persist(ctx, l, g.messages[from:cut], nil) {
-				return
-			}
-			from = cut
-		}
-		if !c.persist(ctx, l, g.messages[from:], g.note) {
+	s.takePending()
+	for len(w.queue.groups) > 0 {
+		g := w.queue.groups[0]
+		if err := s.write(g); err == nil {
+			w.queue.groups = slices.Delete(w.queue.groups, 0, 1)
+			s.recycle(g)
+		} else if !disk.IsFull(err) || !s.evict() {
+			w.failure = err
 			return
 		}
-		g.reset()
 	}
-	for _, durable := range c.durable {
+	for _, durable := range w.queue.durable {
 		durable()
 	}
-	clear(c.durable)
+	w.queue.durable = nil
 }
 
-// persist returns false only if ctx ends while the disk is failing.
-func (c *committer) persist(ctx context.Context, l *Log, messages []message.Message, note []byte) bool {
-	var pause backoff.Backoff
-	for {
-		err := c.write(l, messages, note)
-		if disk.IsFull(err) && c.evict() {
-			continue
-		}
-		if c.setFailure(err); err == nil {
-			return true
-		}
-		if pause.Wait(ctx) != nil {
-			return false
-		}
+func (s *Store) takePending() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.due.Stop()
+	for _, g := range s.pending.groups {
+		g.log.filling = nil
 	}
+	queue := &s.writer.queue
+	queue.groups = append(queue.groups, s.pending.groups...)
+	queue.durable = append(queue.durable, s.pending.durable...)
+	s.pending = pending{}
+	s.broadcast()
 }
 
-// takePending returns the logs that have something to write.
-func (c *committer) takePending() (logs []*Log) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.due.Stop()
-	for _, l := range c.logs {
-		if len(l.filling.messages) > 0 {
-			l.filling, l.writing = l.writing, l.filling
-			logs = append(logs, l)
-		}
-	}
-	c.durable, c.pending = c.pending.durable, pending{durable: c.durable[:0]}
-	c.broadcast()
-	return logs
-}
-
-// write makes messages durable, as one frame, and then shows it to readers.
+// write makes a group durable, as one frame, and then shows it to readers.
 //
 // After a failure the file is given up: the kernel may have marked its pages
 // clean, so a second fsync would prove nothing. The next attempt starts a
 // segment at the same offset, which overrides whatever the old one holds there.
-func (c *committer) write(l *Log, messages []message.Message, note []byte) error {
-	name, isNew := c.nextSegment(l)
+func (s *Store) write(g *group) error {
+	l, w := g.log, &s.writer
+	name, isNew := s.nextSegment(l)
 	if isNew {
 		l.seal()
-		file, err := c.folder.Create(name.String())
+		file, err := s.folder.Create(name.String())
 		if err != nil {
 			return err
 		}
-		l.file, l.encoder = file, segment.NewEncoder(name.Header, c.site, l.name, &c.pool)
+		l.file, l.encoder = file, segment.NewEncoder(name.Header, s.site, l.name, &s.pool)
 	}
-	c.frame = l.encoder.Append(c.frame[:0], messages, note)
+	w.frame = l.encoder.Append(w.frame[:0], g.messages, g.note)
 	started := time.Now()
-	_, err := l.file.Write(c.frame)
+	written, err := l.file.Write(w.frame)
 	if err == nil {
 		err = l.file.Sync()
 	}
 	if err == nil && isNew {
-		err = c.folder.Sync()
+		err = s.folder.Sync()
 	}
 	if err != nil {
-		l.seal()
-		if isNew {
-			_ = c.folder.Remove(name.String()) // If it stays, it holds no offset.
+		if l.seal(); isNew && s.folder.Remove(name.String()) == nil {
+			return err
 		}
+	}
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if isNew {
+		s.addSegment(segmentFile{Name: name, file: name.String()})
+	}
+	// What a failed write left takes room, although it holds no offset.
+	l.segments[len(l.segments)-1].size += int64(written)
+	l.size += int64(written)
+	if err != nil {
 		return err
 	}
-	size := int64(len(c.frame))
-	l.written += size
-
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if isNew {
-		l.segments = append(l.segments, segmentFile{Name: name, file: name.String()})
-	}
-	l.segments[len(l.segments)-1].size += size
-	l.size += size
-	l.end += uint64(len(messages))
-	close(l.grown)
-	l.grown = make(chan struct{})
-	c.totals.Commits++
-	c.totals.BytesWritten += uint64(size)
-	c.totals.SyncTime += time.Since(started)
+	l.grow(l.end + uint64(len(g.messages)))
+	s.totals.Commits++
+	s.totals.BytesWritten += uint64(written)
+	s.totals.SyncTime += time.Since(started)
 	return nil
 }
 
@@ -154,7 +140,7 @@ func (c *committer) write(l *Log, messages []message.Message, note []byte) error
 func (s *Store) nextSegment(l *Log) (segment.Name, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if l.file != nil && l.written < s.limits.segmentSize(l) {
+	if l.file != nil && l.segments[len(l.segments)-1].size < s.limits.segmentSize(l) {
 		return segment.Name{}, false
 	}
 	s.sequence++
@@ -166,5 +152,5 @@ func (l *Log) seal() {
 	if l.file != nil {
 		l.file.Close()
 	}
-	l.file, l.encoder, l.written = nil, nil, 0
+	l.file, l.encoder = nil, nil
 }

@@ -20,6 +20,9 @@ type Cursor struct {
 // Cursor returns the cursor with a name, and whether it is new. A new one is at
 // the oldest message. A cursor that holds keeps messages even when that fills
 // the store, unless Limits.DropOldest is set.
+//
+// If the saved cursors were lost, none that is asked for before Start counts as
+// new: its reader may have a backlog, and must not start at the latest message.
 func (l *Log) Cursor(name string, hold bool) (c *Cursor, isNew bool) {
 	l.store.mu.Lock()
 	defer l.store.mu.Unlock()
@@ -32,7 +35,7 @@ func (l *Log) Cursor(name string, hold bool) (c *Cursor, isNew bool) {
 		c.hold = hold
 		c.note()
 	}
-	return c, !known
+	return c, !known && !l.store.amnesia
 }
 
 // Name returns the cursor's name.
@@ -70,9 +73,11 @@ func (c *Cursor) Remove() {
 	s := c.log.store
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(c.log.cursors, c.name)
-	s.facts.set(c.key(), nil)
-	signal(s.moved)
+	if c.log.cursors[c.name] == c {
+		delete(c.log.cursors, c.name)
+		s.facts.set(c.key(), nil)
+		signal(s.moved)
+	}
 }
 
 func (c *Cursor) key() string { return cursorKeys + c.log.name + "/" + c.name }
@@ -86,8 +91,10 @@ func (c *Cursor) note() {
 	}
 	value = append(value, c.state...)
 	c.state = value[9:]
-	s.facts.set(c.key(), value)
-	if s.blockage.full {
+	if c.log.cursors[c.name] == c { // and not removed
+		s.facts.set(c.key(), value)
+	}
+	if s.isFull() {
 		signal(s.moved)
 	}
 }
@@ -97,7 +104,9 @@ func (s *Store) restoreCursors() {
 	for key, value := range s.facts.under(cursorKeys) {
 		if stream, name, ok := strings.Cut(key, "/"); ok && len(value) >= 9 {
 			l := s.logOf(stream)
-			l.cursors[name] = &Cursor{log: l, name: name, offset: binary.LittleEndian.Uint64(value), hold: value[8]&1 != 0, state: value[9:]}
+			c := &Cursor{log: l, name: name, offset: binary.LittleEndian.Uint64(value), hold: value[8]&1 != 0, state: value[9:]}
+			l.cursors[name] = c
+			l.grow(c.offset) // Or the cursor would skip new messages.
 		}
 	}
 }

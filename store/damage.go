@@ -8,12 +8,11 @@ import (
 	"github.com/taglift/taglift/store/internal/disk"
 )
 
-// Damaged bytes are copied to files of their own, within these bounds, so that
+// Damaged bytes are copied to files of their own, so that
 // they outlive their segment and can be looked at.
 const (
 	damagedSuffix    = ".damaged"
 	maxSetAsideFiles = 16
-	maxSetAsideBytes = 256 << 10
 )
 
 // Damage is a place in a segment from which messages cannot be read.
@@ -24,17 +23,22 @@ type Damage struct {
 	Cause           string
 }
 
+// String names the place, the cause and what is lost.
 func (d Damage) String() string {
+	if d.Messages == 0 {
+		return fmt.Sprintf("%s: byte %d: %s; no message is lost by that", d.Segment, d.At, d.Cause)
+	}
 	return fmt.Sprintf("%s: byte %d: %s; %d messages from offset %d cannot be read", d.Segment, d.At, d.Cause, d.Messages, d.First)
 }
 
 func (s *Store) setDamageAside(d Damage) {
 	s.log.Error("the store is damaged; going on after the damage", "stream", d.Stream, "damage", d.String())
-	if d.Bytes == 0 || s.check(func() bool { return s.setAside >= maxSetAsideFiles }) {
-		return
-	}
-	// This fails if another reader came first, or on a disk that is too broken.
-	if s.copyAside(d) == nil {
+	s.mu.Lock()
+	d.Bytes = min(d.Bytes, s.limits.setAsideSize())
+	hasRoom := s.setAside < maxSetAsideFiles
+	s.mu.Unlock()
+	// Copying fails if another reader came first, or on a disk that is too broken.
+	if d.Bytes > 0 && hasRoom && s.copyAside(d) == nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.setAside++
@@ -51,7 +55,7 @@ func (s *Store) copyAside(d Damage) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(to, io.NewSectionReader(disk.SkipBadSectors{File: from}, d.At, min(d.Bytes, maxSetAsideBytes)))
+	_, err = io.Copy(to, io.NewSectionReader(disk.SkipBadSectors{File: from}, d.At, d.Bytes))
 	return errors.Join(err, to.Close())
 }
 
@@ -62,8 +66,8 @@ func (l *Log) Verify(damaged func(Damage)) (messages uint64, err error) {
 	defer r.Close()
 	r.onDamage = damaged
 	for end, _ := l.End(); r.offset < end; {
-		batch, err := r.Next()
-		if err != nil && r.failures > patience {
+		batch, err := r.insist()
+		if err != nil {
 			return messages, err
 		}
 		messages += uint64(len(batch.Messages))

@@ -132,7 +132,9 @@ func (s *Store) readDeadLetter(m *message.Message) DeadLetter {
 func (s *Store) RemoveDeadLetter(number uint64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.facts.set(removedKeys+strconv.FormatUint(number, 10), []byte{1})
+	if number >= s.firstDeadLetter() && number < s.logOf(DeadLetters).end {
+		s.facts.set(removedKeys+strconv.FormatUint(number, 10), []byte{1})
+	}
 }
 
 // PurgeDeadLetters deletes every dead letter.
@@ -140,6 +142,7 @@ func (s *Store) PurgeDeadLetters() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.facts.setNumber(purgedKey, s.logOf(DeadLetters).end)
+	s.forgetRemovals()
 	signal(s.moved)
 }
 
@@ -147,19 +150,28 @@ func (s *Store) isRemoved(number uint64) bool {
 	return number < s.facts.number(purgedKey) || s.facts.values[removedKeys+strconv.FormatUint(number, 10)] != nil
 }
 
-// countDeadLetters also forgets the removal of those that are gone anyway.
+func (s *Store) firstDeadLetter() uint64 {
+	return max(s.logOf(DeadLetters).first(), s.facts.number(purgedKey))
+}
+
 func (s *Store) countDeadLetters() uint64 {
+	count := s.logOf(DeadLetters).end - s.firstDeadLetter()
+	for range s.facts.under(removedKeys) {
+		count--
+	}
+	return count
+}
+
+// forgetRemovals keeps only the marks of dead letters that would else be listed.
+// It also mends what a damaged cursors.db has left, lest it hide new ones.
+func (s *Store) forgetRemovals() {
 	l := s.logOf(DeadLetters)
-	first := min(max(l.first(), s.facts.number(purgedKey)), l.end)
-	count := l.end - first
+	l.grow(s.facts.number(purgedKey))
 	for key := range s.facts.under(removedKeys) {
-		if number, _ := strconv.ParseUint(key, 10, 64); number >= first && number < l.end {
-			count--
-		} else {
+		if number, _ := strconv.ParseUint(key, 10, 64); number < s.firstDeadLetter() || number >= l.end {
 			s.facts.set(removedKeys+key, nil)
 		}
 	}
-	return count
 }
 
 // deadLettersOverflow reports whether their oldest segment should go.

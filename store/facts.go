@@ -82,19 +82,22 @@ func (s *Store) Recall(prefix string) map[string][]byte {
 	return maps.Collect(s.facts.under(memoKeys + prefix))
 }
 
-// Save writes the cursors and remembered facts now, if any has changed.
+// Save writes the cursors, the logs' ends and the remembered facts now, if any
+// has changed.
 func (s *Store) Save() error {
 	s.saving.Lock()
 	defer s.saving.Unlock()
-	s.mu.Lock()
-	if len(s.facts.unsaved) == 0 {
-		s.mu.Unlock()
-		return nil
+	if s.db == nil {
+		return ErrClosed
 	}
+	s.mu.Lock()
 	s.noteEnds()
 	changes := s.facts.unsaved
 	s.facts.unsaved = map[string][]byte{}
 	s.mu.Unlock()
+	if len(changes) == 0 {
+		return nil
+	}
 
 	err := s.db.Save(changes)
 
@@ -109,7 +112,6 @@ func (s *Store) Save() error {
 	}
 	s.facts.failure = err.Error()
 	maps.Copy(changes, s.facts.unsaved)
-	maps.Copy(changes, s.facts.values)
 	s.facts.unsaved = changes
 	return err
 }

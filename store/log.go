@@ -18,13 +18,12 @@ type Log struct {
 	end      uint64        // the offset after the last durable message
 	grown    chan struct{} // closed when end grows
 	cursors  map[string]*Cursor
-	filling  group
+	filling  *group // the pending group that entries join
+	spare    *group
 
 	// Used only by the goroutine that commits.
-	writing group
 	file    disk.File // the last segment, if it is still appended to
 	encoder *segment.Encoder
-	written int64 // to file
 }
 
 // segmentFile holds the offsets from its Base up to the next segment's. A frame
@@ -32,7 +31,7 @@ type Log struct {
 type segmentFile struct {
 	segment.Name
 	file string
-	size int64 // that may be read
+	size int64
 }
 
 // Name returns the stream's name.
@@ -44,6 +43,14 @@ func (l *Log) End() (uint64, <-chan struct{}) {
 	l.store.mu.Lock()
 	defer l.store.mu.Unlock()
 	return l.end, l.grown
+}
+
+// grow shows readers the messages before an offset. The caller holds mu.
+func (l *Log) grow(end uint64) {
+	if end > l.end {
+		close(l.grown)
+		l.end, l.grown = end, make(chan struct{})
+	}
 }
 
 // First returns the offset of the oldest message that is still kept.

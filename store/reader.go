@@ -70,6 +70,9 @@ func (r *Reader) Next() (message.Batch, error) {
 		if r.log.First() > r.offset {
 			return r.Next() // It was deleted for room just now.
 		}
+		if r.log.store.inspected {
+			return message.Batch{Dropped: r.skipTo(end)}, nil
+		}
 		return message.Batch{Damaged: r.lose(end, Damage{Segment: seg.file, Cause: "the file is missing"})}, nil
 	}
 	if err != nil {
@@ -79,6 +82,15 @@ func (r *Reader) Next() (message.Batch, error) {
 	}
 	r.failures = 0
 	return batch, nil
+}
+
+// insist is Next for a caller that cannot wait for a fault to pass.
+func (r *Reader) insist() (message.Batch, error) {
+	for {
+		if batch, err := r.Next(); err == nil || r.failures > patience {
+			return batch, err
+		}
+	}
 }
 
 // locate returns the segment that holds an offset, and the offset after its
@@ -106,10 +118,14 @@ func (r *Reader) open(seg segmentFile) error {
 	if r.file = file; r.failures >= patience {
 		content = disk.SkipBadSectors{File: file}
 	}
-	if r.scanner, err = segment.NewScanner(content, seg.Header); err == nil {
-		r.segment, r.decoder = seg.file, segment.NewDecoder(r.scanner.Header, &r.log.store.pool)
+	if r.scanner, err = segment.NewScanner(content, seg.Header); err != nil {
+		return err
 	}
-	return err
+	r.segment, r.decoder = seg.file, segment.NewDecoder(r.scanner.Header, &r.log.store.pool)
+	if r.scanner.HeaderDamaged {
+		r.lose(r.offset, Damage{Segment: seg.file, Bytes: min(seg.size, segment.HeaderSize), Cause: "the header is damaged"})
+	}
+	return nil
 }
 
 func (r *Reader) nextIn(seg segmentFile, end uint64) (batch message.Batch, err error) {
@@ -122,7 +138,7 @@ func (r *Reader) nextIn(seg segmentFile, end uint64) (batch message.Batch, err e
 		f, err = r.scanner.Next(seg.size)
 		if errors.Is(err, io.EOF) || err == nil && f.First >= end {
 			batch.Damaged = r.lose(end, Damage{Segment: seg.file, At: from, Bytes: max(seg.size-from, 0), Cause: "the segment's end is damaged or missing"})
-			return batch, nil
+			return batch, r.Close() // The log may yet grow to take in that frame.
 		}
 		if err != nil {
 			return batch, err
@@ -183,7 +199,7 @@ func (l *Log) Messages(from uint64) iter.Seq2[*message.Message, error] {
 		r := l.Read(from)
 		defer r.Close()
 		for end, _ := l.End(); r.offset < end; {
-			batch, err := r.Next()
+			batch, err := r.insist()
 			if err != nil {
 				yield(nil, err)
 				return

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 
@@ -27,47 +26,68 @@ func (s *Store) recover() error {
 			s.setAside++
 		}
 	}
-	if err := s.findEnds(); err != nil {
+	s.sortSegments()
+	if len(sizes) > 0 {
+		s.writer.failure = s.syncFound()
+		s.writer.unsettled = s.writer.failure != nil
+	}
+	if err := s.findEnds(!s.writer.unsettled); err != nil {
 		return err
 	}
-	// A killed process may have left names and frames that only the page cache
-	// holds. No sink may see them until they are on disk.
-	if len(sizes) > 0 {
-		err = s.folder.Sync()
-	}
-	for _, l := range s.logs {
-		err = errors.Join(err, l.syncLast())
-	}
-	if err != nil {
-		s.log.Warn("cannot sync the recovered segments", "error", err)
-	}
 
-	s.loadFacts()
+	if s.facts.values, err = s.db.Load(); err != nil {
+		s.log.Warn("cannot read all of the cursors; some messages may be sent again", "error", err)
+	}
+	s.amnesia = err != nil || len(s.facts.values) == 0 && s.sequence > 0
 	for stream := range s.facts.under(endKeys) {
-		l := s.logOf(stream)
-		if end := s.facts.number(endKeys + stream); end > l.end {
-			if len(l.segments) > 0 {
-				s.log.Error("the last messages of a stream are damaged or missing", "stream", stream, "messages", end-l.end)
-			}
-			l.end = end
+		l, end := s.logOf(stream), s.facts.number(endKeys+stream)
+		if end > l.end && len(l.segments) > 0 && !s.writer.unsettled {
+			s.log.Error("the last messages of a stream are damaged or missing", "stream", stream, "messages", end-l.end)
 		}
+		l.grow(end)
 	}
 	s.restoreCursors()
-	for _, l := range s.logs {
-		for _, c := range l.cursors {
-			l.end = max(l.end, c.offset) // Or the cursor would skip new messages.
-		}
-	}
+	s.forgetRemovals()
 	return nil
 }
 
-func (s *Store) loadFacts() {
-	values, err := s.db.Load()
-	s.facts = facts{values: values, unsaved: map[string][]byte{}}
-	if err != nil {
-		s.log.Warn("cannot read all of the cursors; some messages may be sent again", "error", err)
-		s.facts.unsaved = maps.Clone(values)
+// settle finishes a recovery whose fsyncs failed.
+func (s *Store) settle() error {
+	if !s.writer.unsettled {
+		return nil
 	}
+	err := s.syncFound()
+	if err == nil {
+		err = s.findEnds(true)
+	}
+	s.writer.unsettled = err != nil
+	return err
+}
+
+// syncFound makes what can be read the same as what is on disk. A killed process
+// may have left names and frames that only the page cache holds, and after a
+// failed fsync the cache may hold frames that will never be written.
+func (s *Store) syncFound() error {
+	err := s.folder.Sync()
+	for _, l := range s.allLogs() {
+		if err == nil && len(l.segments) > 0 {
+			err = s.syncSegment(l.segments[len(l.segments)-1].file)
+		}
+	}
+	return err
+}
+
+func (s *Store) syncSegment(name string) error {
+	file, err := s.folder.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := file.Sync(); err != nil {
+		return err
+	}
+	file.DropCache()
+	return nil
 }
 
 func (s *Store) addSegment(seg segmentFile) {
@@ -76,47 +96,54 @@ func (s *Store) addSegment(seg segmentFile) {
 	s.sequence = max(s.sequence, seg.Sequence)
 }
 
-// findEnds puts each log's segments in order, and scans the last.
-func (s *Store) findEnds() error {
+func (s *Store) sortSegments() {
 	for _, l := range s.logs {
 		slices.SortFunc(l.segments, func(a, b segmentFile) int {
 			return cmp.Or(cmp.Compare(a.Base, b.Base), cmp.Compare(a.Sequence, b.Sequence))
 		})
-		last := l.segments[len(l.segments)-1]
-		if err := l.findEnd(last); err != nil {
-			return fmt.Errorf("%s: %w", last.file, err)
+	}
+}
+
+// findEnds scans each log's last segment. Unless that is synced, its last frame
+// is held back: every other was durable before the next was written.
+func (s *Store) findEnds(synced bool) error {
+	for _, l := range s.allLogs() {
+		if len(l.segments) == 0 {
+			continue
 		}
+		seg := l.segments[len(l.segments)-1]
+		last, err := s.lastFrame(seg)
+		if err != nil {
+			return fmt.Errorf("%s: %w", seg.file, err)
+		}
+		s.mu.Lock()
+		if l.grow(last.First); synced {
+			l.grow(last.First + last.Count)
+		}
+		s.mu.Unlock()
 	}
 	return nil
 }
 
-func (l *Log) findEnd(last segmentFile) error {
-	file, err := l.store.folder.Open(last.file)
+// lastFrame returns an empty frame at the base if the segment has none.
+func (s *Store) lastFrame(seg segmentFile) (last segment.Frame, err error) {
+	file, err := s.folder.Open(seg.file)
 	if err != nil {
-		return err
+		return last, err
 	}
 	defer file.Close()
-	scanner, err := segment.NewScanner(disk.SkipBadSectors{File: file}, last.Header)
-	for l.end = last.Base; err == nil; {
+	scanner, err := segment.NewScanner(disk.SkipBadSectors{File: file}, seg.Header)
+	for last.First = seg.Base; err == nil; {
 		var f segment.Frame
-		if f, err = scanner.Next(last.size); err == nil {
-			l.end = max(l.end, f.First+f.Count)
+		if f, err = scanner.Next(seg.size); err == nil && f.First >= last.First {
+			last = f
 		}
 	}
 	if !errors.Is(err, io.EOF) {
-		return err
+		return last, err
 	}
-	if torn := last.size - scanner.Position(); torn > 0 {
-		l.store.log.Info("ignoring the end of an unfinished commit", "segment", last.file, "bytes", torn)
+	if torn := seg.size - scanner.Position(); torn > 0 {
+		s.log.Info("ignoring the end of an unfinished commit", "segment", seg.file, "bytes", torn)
 	}
-	return nil
-}
-
-func (l *Log) syncLast() error {
-	file, err := l.store.folder.Open(l.segments[len(l.segments)-1].file)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return file.Sync()
+	return last, nil
 }

@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"slices"
 	"time"
+
+	"github.com/taglift/taglift/store/internal/disk"
 )
 
 // How MaxSize is shared out. What is left over covers the commits that are
@@ -12,6 +14,9 @@ import (
 func (l Limits) sourceRoom() int64     { return l.MaxSize/100*92 - l.deadLetterRoom() }
 func (l Limits) reservedRoom() int64   { return l.MaxSize/100*96 - l.deadLetterRoom() }
 func (l Limits) deadLetterRoom() int64 { return min(l.MaxSize/20, 64<<20) }
+
+// setAsideSize is the most that is kept of one damaged place.
+func (l Limits) setAsideSize() int64 { return min(l.MaxSize/128/maxSetAsideFiles, 256<<10) }
 
 // groupSize is the estimated size at which a commit does not wait for its time.
 func (l Limits) groupSize() int64 { return min(l.MaxSize/64, 2<<20) }
@@ -35,6 +40,8 @@ func (s *Store) used() (bytes int64) {
 	return bytes
 }
 
+func (s *Store) isFull() bool { return s.used() >= s.limits.sourceRoom() }
+
 // claim is how much it would cost to delete a segment.
 type claim int
 
@@ -57,22 +64,22 @@ func (l *Log) claimOn(i int) claim {
 	return strongest
 }
 
-// reclaim deletes segments until there is room, and notes if there is none.
+// reclaim deletes segments until there is room, and then says whether sources
+// are blocked.
 func (s *Store) reclaim() {
 	for s.check(s.deadLettersOverflow) {
-		if !s.removeOldest(s.Log(DeadLetters)) {
+		if !s.removeOldest(s.Log(DeadLetters), held) {
 			break
 		}
 	}
-	isFull := func() bool { return s.used() >= s.limits.sourceRoom() }
-	for s.check(isFull) {
+	for s.check(s.isFull) {
 		if !s.evict() {
 			break
 		}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.setBlockage(isFull(), s.blockage.failure)
+	s.setBlockage(s.isFull(), s.writer.failure)
 }
 
 func (s *Store) check(condition func() bool) bool {
@@ -96,30 +103,44 @@ func (s *Store) evict() bool {
 	}
 	allowed := victim != nil && (least < held || s.limits.DropOldest)
 	s.mu.Unlock()
-	if allowed && least != unclaimed {
-		s.log.Warn("the store is full; dropping its oldest undelivered messages", "stream", victim.name)
+	if !allowed || !s.removeOldest(victim, least) {
+		return false
 	}
-	return allowed && s.removeOldest(victim)
+	if least != unclaimed {
+		s.log.Warn("the store is full; dropped its oldest undelivered messages", "stream", victim.name)
+	}
+	return true
 }
 
-// removeOldest deletes a log's first segment, which may be the one in use.
-func (s *Store) removeOldest(l *Log) bool {
+// removeOldest deletes a log's first segment, which may be the one in use, unless
+// a cursor has meanwhile laid a stronger claim to it than the given one.
+func (s *Store) removeOldest(l *Log, limit claim) bool {
+	if s.writer.unsettled {
+		return false // It may hold messages that no cursor has been shown.
+	}
 	// Cursors are saved first, so that a crash does not make what was delivered
-	// look dropped. A full disk may refuse that, and needs the room all the more.
-	s.mu.Lock()
-	s.noteEnds()
-	oldest, last := l.segments[0], len(l.segments) == 1
-	s.mu.Unlock()
+	// look dropped. So is the last deletion, as a power cut that undid only that
+	// one would leave a hole. A full disk may refuse, and needs the room anyway.
 	_ = s.Save()
-	if last {
+	if err := s.folder.Sync(); err != nil && !disk.IsFull(err) {
+		return false
+	}
+	if len(l.segments) == 1 {
 		l.seal()
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if l.claimOn(0) > limit {
+		return false
+	}
+	oldest := l.segments[0]
 	if err := s.folder.Remove(oldest.file); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return false
 	}
 	l.segments, l.size = slices.Delete(l.segments, 0, 1), l.size-oldest.size
+	if l.name == DeadLetters {
+		s.forgetRemovals()
+	}
 	s.broadcast()
 	return true
 }
@@ -139,18 +160,6 @@ func (b blockage) reason() string {
 		return "the store is full"
 	}
 	return ""
-}
-
-func (s *Store) failure() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.blockage.failure
-}
-
-func (s *Store) setFailure(err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.setBlockage(s.blockage.full, err)
 }
 
 func (s *Store) setBlockage(full bool, failure error) {

@@ -45,8 +45,10 @@ func (s *Store) Status() Status {
 	}
 	for _, l := range s.logs {
 		status.Size += l.size
-		for i := len(l.segments) - 1; i >= 0 && l.name != DeadLetters && l.claimOn(i) == held; i-- {
-			status.Room = max(status.Room-l.segments[i].size, 0)
+		for i, seg := range l.segments {
+			if l.name != DeadLetters && l.claimOn(i) == held {
+				status.Room = max(status.Room-seg.size, 0)
+			}
 		}
 	}
 	return status

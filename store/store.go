@@ -44,7 +44,7 @@ type Options struct {
 	Limits
 	Log *slog.Logger
 	// Unblocked, if set, is told of each time for which sources were blocked,
-	// once it is over. It must not block.
+	// once it is over. It must not block, or call the store.
 	Unblocked func(from, to time.Time, reason string)
 }
 
@@ -69,15 +69,17 @@ type Store struct {
 	unblocked func(from, to time.Time, reason string)
 	lock      io.Closer
 	diskRoom  int64 // free or ours, when the store was opened
+	inspected bool  // another process may be deleting its segments
 
 	due     *time.Timer   // runs from the first pending append
 	urgent  chan struct{} // asks for a commit
 	moved   chan struct{} // tells a full store that a cursor has moved
 	stop    context.CancelFunc
 	stopped chan struct{}
+	writer  writer
 
 	saving sync.Mutex // orders the calls to db
-	db     state.DB
+	db     state.DB   // nil once it is closed
 
 	mu       sync.Mutex
 	limits   Limits
@@ -85,6 +87,8 @@ type Store struct {
 	sequence uint64 // of the newest segment
 	setAside int    // files of damaged bytes
 	facts    facts
+	// amnesia says, until Start, that cursors may have been lost.
+	amnesia  bool
 	pending  pending
 	changed  chan struct{} // closed when WaitForRoom should look again
 	closed   bool
@@ -139,6 +143,7 @@ func newStore(folder disk.Folder, log *slog.Logger) *Store {
 		moved:   make(chan struct{}, 1),
 		logs:    map[string]*Log{},
 		changed: make(chan struct{}),
+		facts:   facts{values: map[string][]byte{}, unsaved: map[string][]byte{}},
 	}
 	s.due.Stop()
 	return s
@@ -151,12 +156,17 @@ func (s *Store) SetLimits(l Limits) {
 	l.MaxSize = max(cmp.Or(l.MaxSize, s.diskRoom/10*8), MinSize)
 	l.CommitEvery = cmp.Or(l.CommitEvery, DefaultCommitEvery)
 	s.limits = l
+	s.broadcast()
+	signal(s.moved)
 }
 
 // Start begins to commit, and to delete what no cursor holds when space is needed.
 func (s *Store) Start() {
 	ctx, stop := context.WithCancel(context.Background())
 	s.stop, s.stopped = stop, make(chan struct{})
+	s.mu.Lock()
+	s.amnesia = false
+	s.mu.Unlock()
 	s.reclaim()
 	go func() {
 		defer close(s.stopped)
@@ -165,24 +175,30 @@ func (s *Store) Start() {
 }
 
 // Close commits what is pending, saves the cursors and unlocks the folder.
-func (s *Store) Close() error {
+func (s *Store) Close() (err error) {
 	s.mu.Lock()
+	wasClosed := s.closed
 	s.closed = true
 	s.broadcast()
 	s.mu.Unlock()
-	var err error
+	if wasClosed {
+		return nil
+	}
 	if s.stop != nil {
 		s.stop()
 		<-s.stopped
-		err = s.failure()
+	}
+	if !s.pending.isEmpty() || !s.writer.queue.isEmpty() {
+		s.commit()
+		err = s.writer.failure
 	}
 	for _, l := range s.allLogs() {
 		l.seal()
 	}
-	s.mu.Lock()
-	s.noteEnds()
-	s.mu.Unlock()
-	err = errors.Join(err, s.Save(), s.db.Close())
+	err = errors.Join(err, s.Save())
+	s.saving.Lock()
+	defer s.saving.Unlock()
+	err, s.db = errors.Join(err, s.db.Close()), nil
 	if s.lock != nil {
 		s.lock.Close()
 	}

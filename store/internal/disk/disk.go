@@ -30,7 +30,11 @@ type File interface {
 	io.ReaderAt
 	io.WriteCloser
 	Sync() error
+	// DropCache makes later reads of what is synced come from the disk.
+	DropCache()
 }
+
+type osFile struct{ *os.File }
 
 // Dir is a Folder on the real disk. It is made when it is first written to.
 type Dir string
@@ -55,11 +59,19 @@ func (d Dir) Create(name string) (File, error) {
 	if err := fsutil.MkdirAll(string(d)); err != nil {
 		return nil, err
 	}
-	return os.OpenFile(filepath.Join(string(d), name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o640)
+	return d.open(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL)
 }
 
 // Open implements Folder.
-func (d Dir) Open(name string) (File, error) { return os.Open(filepath.Join(string(d), name)) }
+func (d Dir) Open(name string) (File, error) { return d.open(name, os.O_RDONLY) }
+
+func (d Dir) open(name string, flags int) (File, error) {
+	f, err := os.OpenFile(filepath.Join(string(d), name), flags, 0o640)
+	if err != nil {
+		return nil, err
+	}
+	return osFile{f}, nil
+}
 
 // Remove implements Folder.
 func (d Dir) Remove(name string) error { return os.Remove(filepath.Join(string(d), name)) }

@@ -11,6 +11,7 @@ import (
 const (
 	maxFrameSize = 64 << 20 // compressed or not
 	maxRows      = 1 << 20  // messages, or readings
+	maxTerms     = 1 << 22  // of quads and extras
 )
 
 // minCompressed is the size under which zstd's own header outweighs its gain.

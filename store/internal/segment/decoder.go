@@ -52,6 +52,14 @@ func (d *Decoder) Learn(f Frame) {
 	}
 }
 
+// Origin returns what the IDs of the segment's messages have in common, once a
+// frame has told it.
+func (d *Decoder) Origin() (message.ID, bool) {
+	in := input{rest: d.definitions[defOrigin][0]}
+	id := message.ID{Site: in.text(), Stream: in.text(), Epoch: d.epoch}
+	return id, !in.bad
+}
+
 func (d *Decoder) seriesOf(number int64) (*knownSeries, error) {
 	if s := d.series[number]; s != nil {
 		return s, nil
@@ -78,13 +86,19 @@ type body struct {
 	columns                [columnCount]columnReader
 	receivedUnit, timeUnit int64
 	last                   row
+	terms                  int64 // so far
+}
+
+// expectTerms reports whether the frame can hold n more terms.
+func (b *body) expectTerms(n int64) bool {
+	b.terms += n
+	return n <= int64(len(b.columns[colTerms].rest)) && b.terms <= maxTerms
 }
 
 // Decode returns a frame's messages and note, which the caller may keep.
 func (d *Decoder) Decode(f Frame) (messages []message.Message, note []byte, err error) {
-	origin := input{rest: d.definitions[defOrigin][0]}
-	id := message.ID{Site: origin.text(), Stream: origin.text(), Epoch: d.epoch}
-	if origin.bad {
+	id, ok := d.Origin()
+	if !ok {
 		return nil, nil, ErrUndefined
 	}
 	b, err := d.openBody(f)
@@ -166,7 +180,11 @@ func (d *Decoder) decodeContent(b *body, m *message.Message) error {
 		}
 	}
 	terms := &b.columns[colTerms].input
-	for n := b.columns[colQuads].next(); n > 0 && !terms.bad; n-- {
+	quads := b.columns[colQuads].next()
+	if quads < 0 || quads > maxTerms || !b.expectTerms(4*quads) {
+		return errMalformed
+	}
+	for range quads {
 		m.Quads = append(m.Quads, rdf.Quad{Subject: terms.term(0), Predicate: terms.term(0), Object: terms.term(0), Graph: terms.term(0)})
 	}
 	return nil
@@ -195,6 +213,9 @@ func (d *Decoder) decodeReading(b *body, r *message.Reading, received int64) err
 	r.Value = value.decode(&c[colText].input)
 
 	if series.extras > 0 {
+		if !b.expectTerms(int64(series.extras)) {
+			return errMalformed
+		}
 		r.Extra = make([]rdf.Term, series.extras)
 		for i := range r.Extra {
 			r.Extra[i] = c[colTerms].term(0)

@@ -109,7 +109,7 @@ func (s *Scanner) frameAt(at, size int64) (f Frame, ok bool, err error) {
 	in := input{rest: data[crcEnd+n : total]}
 	f = Frame{First: s.Header.Base + in.uint(), Count: in.uint(), definitions: in.block(), body: in.block()}
 	f.Start, f.End = at, at+int64(total)
-	return f, !in.bad && f.Count > 0 && f.Count <= maxRows, nil
+	return f, !in.bad && f.Count <= maxRows && f.First >= s.Header.Base && f.First+f.Count > f.First, nil
 }
 
 // read returns the bytes from at on: n or more, unless the file ends first.

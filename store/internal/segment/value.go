@@ -38,7 +38,7 @@ func encodeValue(v tag.Value, previous int64) stored {
 		s := stored{form, int64(digits)}
 		return s, math.Abs(digits) < 1<<53 && s.decimal() == v
 	}
-	if previous >= first && previous <= first+maxPlaces {
+	if (stored{form: previous}).isDecimal(first) {
 		if s, ok := asDecimal(previous); ok && (s.number%1000 != 0 || previous < first+3) {
 			return s
 		}
@@ -51,6 +51,8 @@ func encodeValue(v tag.Value, previous int64) stored {
 	return plain
 }
 
+func (s stored) isDecimal(first int64) bool { return s.form >= first && s.form <= first+maxPlaces }
+
 func (s stored) decimal() tag.Value {
 	if s.form >= formDecimal32 {
 		return tag.Float32(float32(float64(s.number) / math.Pow10(int(s.form-formDecimal32))))
@@ -60,11 +62,14 @@ func (s stored) decimal() tag.Value {
 
 // decode takes what the number does not hold from text.
 func (s stored) decode(text *input) tag.Value {
-	if s.form >= formDecimal64 {
+	if s.isDecimal(formDecimal64) || s.isDecimal(formDecimal32) {
 		return s.decimal()
 	}
+	if s.form < 0 || s.form > int64(tag.KindTime) {
+		text.fail()
+		return tag.Value{}
+	}
 	switch tag.Kind(s.form) {
-	case tag.KindNone:
 	case tag.KindBool:
 		return tag.Bool(s.number != 0)
 	case tag.KindInt:
@@ -81,8 +86,6 @@ func (s stored) decode(text *input) tag.Value {
 		return tag.Bytes(text.bytes())
 	case tag.KindTime:
 		return tag.Time(time.Unix(s.number, int64(text.uint())))
-	default:
-		text.fail()
 	}
 	return tag.Value{}
 }

@@ -10,7 +10,11 @@ import (
 // errMalformed is content that passed its CRC and still makes no sense.
 var errMalformed = errors.New("malformed frame")
 
-const maxTermDepth = 256
+// MaxTermDepth is how deep triple terms may be nested.
+const MaxTermDepth = 256
+
+// maxItems bounds the lists in a definition.
+const maxItems = 1 << 16
 
 func appendText[T string | []byte](b []byte, text T) []byte {
 	return append(binary.AppendUvarint(b, uint64(len(text))), text...)
@@ -73,7 +77,7 @@ func (in *input) uint() uint64 {
 // count reads the length of a list whose items take a byte or more each.
 func (in *input) count() int {
 	n := in.uint()
-	if n > uint64(len(in.rest)) {
+	if n > uint64(min(len(in.rest), maxItems)) {
 		in.fail()
 		return 0
 	}
@@ -108,8 +112,10 @@ func (in *input) term(depth int) rdf.Term {
 	case form == termTyped:
 		return rdf.Literal(in.text(), in.text())
 	case form == termTagged:
-		return rdf.LangString(in.text(), in.text(), rdf.Direction(in.uint()))
-	case form == termTriple && depth < maxTermDepth:
+		if text, language, direction := in.text(), in.text(), in.uint(); direction <= uint64(rdf.RightToLeft) {
+			return rdf.LangString(text, language, rdf.Direction(direction))
+		}
+	case form == termTriple && depth < MaxTermDepth:
 		return rdf.TripleTerm(in.triple(depth + 1))
 	}
 	in.fail()

@@ -8,12 +8,16 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io/fs"
+	"maps"
 	"os"
+	"path/filepath"
 	"runtime/debug"
-	"syscall"
+	"slices"
 	"time"
 
 	"go.etcd.io/bbolt"
+
+	"github.com/taglift/taglift/internal/fsutil"
 )
 
 // bucket names the format's version.
@@ -22,92 +26,121 @@ const bucket = "v1"
 // DB is where state is saved.
 type DB interface {
 	// Load returns what was saved. With an error, it returns what it could read.
+	// It is called once, before any Save.
 	Load() (map[string][]byte, error)
 	// Save applies changes in one durable step; a nil value removes its key.
-	// After a failure, or a failed Load, the next call is given every key.
+	// After a failure they may have been applied or not.
 	Save(changes map[string][]byte) error
 	Close() error
 }
 
-// File is a DB in a bbolt file, which is made by the first Save.
+// File is a DB in a bbolt file.
+//
+// It updates only a file that it has made itself, and that has never failed it:
+// bbolt trusts its pages, so writing to a damaged file could spread the damage.
+// The first Save, and one after a failure, replace the file.
 type File struct {
 	Path string
 
+	values  map[string][]byte
 	db      *bbolt.DB
 	damaged bool
 }
 
 // Load implements DB.
 func (f *File) Load() (map[string][]byte, error) {
-	values := map[string][]byte{}
+	f.values = map[string][]byte{}
 	err := guard(func() error {
 		db, err := bbolt.Open(f.Path, 0o640, &bbolt.Options{ReadOnly: true, Timeout: time.Second})
 		if err != nil {
 			return err
 		}
 		defer db.Close()
-		return db.View(func(tx *bbolt.Tx) error {
-			b := tx.Bucket([]byte(bucket))
-			if b == nil {
-				return nil
-			}
-			return b.ForEach(func(key, sealed []byte) error {
-				if len(sealed) < 4 || binary.LittleEndian.Uint32(sealed) != checksum(key, sealed[4:]) {
-					return errors.New("a value fails its checksum")
-				}
-				values[string(key)] = append([]byte{}, sealed[4:]...)
-				return nil
-			})
-		})
+		return db.View(f.read)
 	})
 	if errors.Is(err, fs.ErrNotExist) {
-		return values, nil
+		err = nil
 	}
 	f.damaged = err != nil
-	return values, err
+	return maps.Clone(f.values), err
+}
+
+func (f *File) read(tx *bbolt.Tx) (err error) {
+	b := tx.Bucket([]byte(bucket))
+	if b == nil {
+		return errors.New("the file is damaged, or in a newer format")
+	}
+	c := b.Cursor()
+	for key, sealed := c.First(); key != nil; key, sealed = c.Next() {
+		if len(sealed) < 4 || binary.LittleEndian.Uint32(sealed) != checksum(key, sealed[4:]) {
+			err = errors.New("a value fails its checksum")
+		} else {
+			f.values[string(key)] = append([]byte{}, sealed[4:]...)
+		}
+	}
+	return err
 }
 
 // Save implements DB.
 func (f *File) Save(changes map[string][]byte) error {
-	err := guard(func() error {
-		if err := f.open(); err != nil {
-			return err
+	for key, value := range changes {
+		if f.values[key] = value; value == nil {
+			delete(f.values, key)
 		}
-		return f.db.Update(func(tx *bbolt.Tx) error {
-			b, err := tx.CreateBucketIfNotExists([]byte(bucket))
-			for key, value := range changes {
-				if err != nil {
-					break
-				}
-				if value == nil {
-					err = b.Delete([]byte(key))
-				} else {
-					err = b.Put([]byte(key), append(binary.LittleEndian.AppendUint32(nil, checksum([]byte(key), value)), value...))
-				}
-			}
-			return err
-		})
+	}
+	err := guard(func() error {
+		if f.db == nil {
+			return f.replace()
+		}
+		return f.update(changes)
 	})
 	if err != nil {
-		_, fromSystem := errors.AsType[syscall.Errno](err)
-		f.damaged = f.damaged || !fromSystem
-		_ = f.Close() // The next Save starts afresh.
+		f.Close()
 	}
 	return err
 }
 
-func (f *File) open() (err error) {
-	if f.db != nil {
-		return nil
+func (f *File) replace() (err error) {
+	fresh := f.Path + ".new"
+	_ = os.Remove(fresh) // A crash may have left one.
+	defer os.Remove(fresh)
+	if f.db, err = bbolt.Open(fresh, 0o640, &bbolt.Options{Timeout: time.Second}); err != nil {
+		return err
+	}
+	if err := f.update(f.values); err != nil {
+		return err
 	}
 	if f.damaged {
-		if err := os.Rename(f.Path, f.Path+".damaged"); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		f.damaged = false
+		_ = os.Rename(f.Path, f.Path+".damaged") // It is kept only to be looked at.
+	}
+	if err := os.Rename(fresh, f.Path); err != nil {
+		return err
+	}
+	return fsutil.SyncDir(filepath.Dir(f.Path))
+}
+
+func (f *File) update(changes map[string][]byte) error {
+	return f.db.Update(func(tx *bbolt.Tx) error {
+		b, err := tx.CreateBucketIfNotExists([]byte(bucket))
+		if err != nil {
 			return err
 		}
-		f.damaged = false
-	}
-	f.db, err = bbolt.Open(f.Path, 0o640, &bbolt.Options{Timeout: time.Second})
-	return err
+		// Out of order, bbolt takes quadratic time over a large transaction.
+		for _, name := range slices.Sorted(maps.Keys(changes)) {
+			switch key, value := []byte(name), changes[name]; {
+			case len(key) > bbolt.MaxKeySize: // It must not keep the others from being saved.
+			case value == nil:
+				err = b.Delete(key)
+			default:
+				err = b.Put(key, append(binary.LittleEndian.AppendUint32(nil, checksum(key, value)), value...))
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 // Close implements DB.

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package disk
+
+// DropCache implements File. Only Linux can be asked to.
+func (osFile) DropCache() {}
