@@ -5,7 +5,9 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/taglift/taglift/rdf"
 )
@@ -17,7 +19,7 @@ func (m *Message) Expand() []rdf.Quad {
 	for i := range m.Readings {
 		r := &m.Readings[i]
 		t := r.Series.template
-		quads = t.instantiate(quads, t.reading, t.boundBy(r), i, func(v variable) rdf.Term {
+		quads = t.instantiate(quads, t.reading, t.boundBy(r), strconv.Itoa(i), func(v variable) rdf.Term {
 			if v.role.ofTag() {
 				return r.Series.term(v)
 			}
@@ -38,7 +40,7 @@ func Context(series ...*Series) Message {
 		if i == 0 {
 			m.Source, m.prefixes = s.Source, s.template.prefixes
 		}
-		for _, q := range s.context(i) {
+		for _, q := range s.context(strconv.Itoa(i)) {
 			if !seen[q] {
 				seen[q] = true
 				m.Quads = append(m.Quads, q)
@@ -51,13 +53,17 @@ func Context(series ...*Series) Message {
 	return m
 }
 
-// context instantiates the context once for each level of the asset path.
-func (s *Series) context(scope int) (quads []rdf.Quad) {
+// context describes the tag, and then each level of its asset path.
+func (s *Series) context(scope string) []rdf.Quad {
 	t := s.template
+	quads := t.instantiate(nil, t.context, s.bound, scope, s.term)
+	if s.Feature == "" {
+		return quads
+	}
 	parts := strings.Split(s.Asset, "/")
 	var parent rdf.Term
 	for depth, part := range parts {
-		asset := iriOrNone(s.Feature)
+		asset := rdf.IRI(s.Feature)
 		if depth < len(parts)-1 {
 			asset = rdf.IRI(AssetIRI(s.Base, strings.Join(parts[:depth+1], "/")))
 		}
@@ -68,7 +74,7 @@ func (s *Series) context(scope int) (quads []rdf.Quad) {
 				bound |= 1 << i
 			}
 		}
-		quads = t.instantiate(quads, t.context, bound, scope, func(v variable) rdf.Term {
+		quads = t.instantiate(quads, t.tree, bound, fmt.Sprint(scope, "_", depth), func(v variable) rdf.Term {
 			if v.role.ofAsset() {
 				return level[v.role]
 			}
@@ -81,14 +87,14 @@ func (s *Series) context(scope int) (quads []rdf.Quad) {
 
 // instantiate appends the patterns whose variables are all bound. Their blank
 // nodes are shared only with other calls that have the same scope.
-func (t *Template) instantiate(quads []rdf.Quad, patterns []pattern, bound varSet, scope int, lookUp func(variable) rdf.Term) []rdf.Quad {
+func (t *Template) instantiate(quads []rdf.Quad, patterns []pattern, bound varSet, scope string, lookUp func(variable) rdf.Term) []rdf.Quad {
 	var bind func(rdf.Term) rdf.Term
 	bind = func(term rdf.Term) rdf.Term {
 		switch term.Kind() {
 		case rdf.KindVariable:
-			return lookUp(t.vars[t.indexOf(term.Value())])
+			return wellFormed(lookUp(t.vars[t.indexOf(term.Value())]))
 		case rdf.KindBlank:
-			return rdf.Blank(t.blankStem(term) + fmt.Sprint(scope))
+			return rdf.Blank(t.blankStem(term) + scope)
 		case rdf.KindTriple:
 			inner := term.Triple()
 			return rdf.TripleTerm(rdf.Triple{Subject: bind(inner.Subject), Predicate: bind(inner.Predicate), Object: bind(inner.Object)})
@@ -101,6 +107,15 @@ func (t *Template) instantiate(quads []rdf.Quad, patterns []pattern, bound varSe
 		}
 	}
 	return quads
+}
+
+// wellFormed replaces each byte of a string that is not UTF-8, as a Renderer
+// does. A device may send such text, and no syntax can hold it.
+func wellFormed(term rdf.Term) rdf.Term {
+	if term.Datatype() != rdf.XSDString || utf8.ValidString(term.Value()) {
+		return term
+	}
+	return rdf.String(string([]rune(term.Value())))
 }
 
 // blankStem starts the labels of one of the template's blank nodes.

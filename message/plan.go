@@ -48,8 +48,10 @@ type planner struct {
 
 func newPlan(key planKey, terse bool) *plan {
 	p := planner{template: key.template}
-	if terse {
-		p.offered = key.template.prefixes
+	for _, prefix := range key.template.prefixes {
+		if terse {
+			p.offered = redeclare(p.offered, prefix)
+		}
 	}
 	var subject rdf.Term
 	for _, pattern := range key.template.reading {
@@ -79,6 +81,11 @@ func newPlan(key planKey, terse bool) *plan {
 	}
 	p.cut(step{})
 	return &p.plan
+}
+
+// redeclare adds a prefix, in place of any that has its name.
+func redeclare(prefixes []rdf.Prefix, prefix rdf.Prefix) []rdf.Prefix {
+	return append(slices.DeleteFunc(prefixes, func(p rdf.Prefix) bool { return p.Name == prefix.Name }), prefix)
 }
 
 func (p *planner) write(text string) { p.text = append(p.text, text...) }

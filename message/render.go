@@ -99,7 +99,7 @@ func (r *Renderer) usePlan(b []byte, key planKey) []byte {
 		if slices.Contains(r.declared, prefix) {
 			continue
 		}
-		r.declared = append(slices.DeleteFunc(r.declared, func(p rdf.Prefix) bool { return p.Name == prefix.Name }), prefix)
+		r.declared = redeclare(r.declared, prefix)
 		b = append(append(b, "@prefix "...), prefix.Name...)
 		b = append(append(append(b, ": <"...), prefix.IRI...), "> .\n"...)
 	}

@@ -21,9 +21,11 @@ type Template struct {
 	blanks  []rdf.Term
 	reading []pattern
 	context []pattern
+	tree    []pattern // the part of the context that is about each level of an asset path
 
 	// The reading variables, by what they depend on.
 	always, withValue, withStatus, withSpan, withoutSpan, extra varSet
+	ofAsset                                                     varSet
 }
 
 // pattern is a triple, which is left out unless all that it needs is bound.
@@ -53,12 +55,17 @@ func NewTemplate(prefixes []rdf.Prefix, triples []rdf.Triple, extras []string) (
 		return nil, &VariableError{t.vars[maxVariables].name, fmt.Sprintf("is one too many: a template has at most %d variables", maxVariables)}
 	}
 	var errs []error
-	for i, perReading := range t.perReading(patterns) {
-		errs = append(errs, t.check(patterns[i].Triple, perReading)...)
-		if perReading {
-			t.reading = append(t.reading, patterns[i])
-		} else {
-			t.context = append(t.context, patterns[i])
+	perReading := tiedTo(t.always|t.withValue|t.withStatus|t.withSpan|t.withoutSpan|t.extra, patterns)
+	perLevel := tiedTo(t.ofAsset, patterns)
+	for i, p := range patterns {
+		errs = append(errs, t.check(p.Triple, perReading[i])...)
+		switch {
+		case perReading[i]:
+			t.reading = append(t.reading, p)
+		case perLevel[i]:
+			t.tree = append(t.tree, p)
+		default:
+			t.context = append(t.context, p)
 		}
 	}
 	if len(errs) > 0 {
@@ -123,21 +130,22 @@ func (t *Template) declare(term rdf.Term) varSet {
 		t.withoutSpan |= bit
 	case roleExtra:
 		t.extra |= bit
+	case roleAsset, roleAssetLabel, roleParent:
+		t.ofAsset |= bit
 	}
 	return bit
 }
 
-// perReading marks the patterns that use a reading variable, and those that are
-// tied to one of them by blank nodes, which cannot reach across messages.
-func (t *Template) perReading(patterns []pattern) []bool {
-	readingVars := t.always | t.withValue | t.withStatus | t.withSpan | t.withoutSpan | t.extra
+// tiedTo marks the patterns that use one of some variables, and those that are
+// tied to such a pattern by blank nodes.
+func tiedTo(vars varSet, patterns []pattern) []bool {
 	marked := make([]bool, len(patterns))
 	tied := map[rdf.Term]bool{}
 	for changed := true; changed; {
 		changed = false
 		for i, p := range patterns {
 			terms := leaves(p.Triple)
-			if marked[i] || p.needs&readingVars == 0 && !slices.ContainsFunc(terms, func(t rdf.Term) bool { return tied[t] }) {
+			if marked[i] || p.needs&vars == 0 && !slices.ContainsFunc(terms, func(t rdf.Term) bool { return tied[t] }) {
 				continue
 			}
 			marked[i], changed = true, true

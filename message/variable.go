@@ -45,9 +45,8 @@ const (
 	roleCount
 )
 
-func (r role) ofTag() bool     { return r < roleAsset }
-func (r role) ofAsset() bool   { return r >= roleAsset && r < roleObservation }
-func (r role) ofReading() bool { return r >= roleObservation }
+func (r role) ofTag() bool   { return r < roleAsset }
+func (r role) ofAsset() bool { return r >= roleAsset && r < roleObservation }
 
 var roleNames = [roleCount]string{
 	roleSensor: "sensor", roleFeature: "feature", roleProperty: "property", roleUnit: "unit",

@@ -6,13 +6,22 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
 )
 
+var (
+	errDuration = errors.New("is not a duration with a unit, such as 200ms, 10s, 5m, 1h or 7d")
+	splitNumber = regexp.MustCompile(`\d +\d`)
+)
+
 // ParseDuration reads a duration such as 200ms, "5 min", 1h30m or 7d.
 func ParseDuration(text string) (time.Duration, error) {
+	if splitNumber.MatchString(text) {
+		return 0, errDuration
+	}
 	text = strings.NewReplacer(" ", "", "min", "m", "sec", "s").Replace(strings.ToLower(text))
 	var whole time.Duration
 	if days, rest, ok := strings.Cut(text, "d"); ok {
@@ -22,7 +31,7 @@ func ParseDuration(text string) (time.Duration, error) {
 	}
 	d, err := time.ParseDuration(text)
 	if err != nil || d < 0 || whole+d < 0 {
-		return 0, errors.New("is not a duration with a unit, such as 200ms, 10s, 5m, 1h or 7d")
+		return 0, errDuration
 	}
 	return whole + d, nil
 }
