@@ -49,7 +49,7 @@ type Decoder struct {
 // There may be readings all the same: the caller stores them, and keeps the
 // payload as a dead letter, so that nothing is lost.
 func (d *Decoder) Decode(topic string, payload []byte) ([]tag.Reading, error) {
-	d.tree.reset()
+	d.reset()
 	d.path, d.topicLength = append(append(d.path[:0], topic...), '#'), len(topic)
 	d.readings, d.addressBytes, d.problem, d.problems = d.readings[:0], 0, nil, 0
 	if err := d.format.parse(d, payload); err != nil {
@@ -136,12 +136,11 @@ func (d *Decoder) leaf(n ref, stamp *tag.Reading) {
 	if len(path) == d.topicLength+1 {
 		path = path[:d.topicLength]
 	}
-	if len(path) > maxAddress {
+	if d.addressBytes += len(path); len(path) > maxAddress {
 		d.report("%q...: the address is longer than %d bytes", string(path[:80]), maxAddress)
 		return
 	}
 	known := d.addresses.find(path)
-	d.addressBytes += len(path)
 	d.readings = append(d.readings, *stamp)
 	r := &d.readings[len(d.readings)-1]
 	r.Address = known.address

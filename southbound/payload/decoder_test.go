@@ -179,6 +179,7 @@ func TestLimits(t *testing.T) {
 		{"", `{"` + strings.Repeat("k", maxAddress) + `":1,"b":2}`, `#/b=2`, "the address is longer than 1024 bytes"},
 		{"format: delimited", strings.Repeat(",", 1<<20), ``, "more than 500000 values"},
 		{"format: delimited", strings.Repeat("1\n", maxNodes), ``, "more than 500000 values"},
+		{"delimited: {header: true}", strings.Repeat("k", 1<<20) + strings.Repeat("\n1", 200_000), ``, "16 MiB of addresses"},
 		{pump, nested, ``, "nested more than 64 deep"},
 		{pump, string(appendMessage(nil, 7, make([]byte, maxNodes))), ``, "more than 500000 values"},
 		{"protobuf: {file: pump.proto, message: plant.Batch}", strings.Repeat("\x0a\x00", maxMessages), ``, "more than 100000 Protobuf messages"},

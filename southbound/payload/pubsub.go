@@ -32,7 +32,7 @@ func (d *Decoder) readPubSub(n ref) {
 			d.readPubSub(child)
 		}
 	case d.kind(n) != kindObject:
-		d.report("%s: an OPC UA message must be an object", string(d.path))
+		d.report("%.200s: an OPC UA message must be an object", d.path)
 	case d.kind(body) >= kindObject: // The envelope of Azure IoT Hub.
 		d.readPubSub(body)
 	case messages != none:
@@ -64,7 +64,7 @@ func (d *Decoder) readDataSet(header, fields ref) {
 		d.step(d.child(header, "DataSetWriterId"))
 	}
 	if d.kind(fields) != kindObject && d.kind(fields) != kindNull {
-		d.report("%s: Payload must be an object", string(d.path))
+		d.report("%.200s: Payload must be an object", d.path)
 		return
 	}
 	var stamp tag.Reading
@@ -160,7 +160,7 @@ func (d *Decoder) uaTime(stamp *tag.Reading, n ref) bool {
 		return false
 	}
 	if err := d.stampFrom(stamp, &clock{layout: time.RFC3339, zone: time.UTC}, n); err != nil {
-		d.report("%s: %s: %w", string(d.path), d.key(n), err)
+		d.report("%.200s: %s: %w", d.path, d.key(n), err)
 	}
 	return true
 }
