@@ -94,15 +94,21 @@ func (g *Gateway) Forget(sink string) (forgotten []Orphan, err error) {
 // Context returns the series of every tag in the table, and of those that the
 // sources have delivered since the start.
 func (g *Gateway) Context() (series []*message.Series) {
-	now := g.now.Load()
-	for _, name := range sortedKeys(now.plan.sources) {
-		if s := now.sources[name]; s != nil {
-			s.mu.Lock()
-			series = append(series, s.lifter.Series()...)
-			s.mu.Unlock()
-		} else {
-			series = append(series, mapping.NewLifter(name, now.plan.Mapping, g.names, func(string, error) {}).Series()...)
-		}
+	sources := g.now.Load().sources
+	for _, name := range sortedKeys(sources) {
+		s := sources[name]
+		s.mu.Lock()
+		series = append(series, s.lifter.Series()...)
+		s.mu.Unlock()
+	}
+	return series
+}
+
+// Context returns the series of every tag in the table.
+func (p *Plan) Context() (series []*message.Series) {
+	names := mapping.NewNames(map[string][]byte{}, func(string, []byte) {})
+	for _, name := range sortedKeys(p.sources) {
+		series = append(series, mapping.NewLifter(name, p.Mapping, names, func(string, error) {}).Series()...)
 	}
 	return series
 }

@@ -35,6 +35,16 @@ type SourceStatus struct {
 	DeadLetters uint64         `json:"dead_letters"`
 }
 
+// WorstClockOffset returns the offset of the device whose clock is furthest out.
+func (s *SourceStatus) WorstClockOffset() (worst time.Duration, measured bool) {
+	for _, offset := range s.ClockOffsets {
+		if offset.Abs() > worst.Abs() {
+			worst = offset
+		}
+	}
+	return worst, len(s.ClockOffsets) > 0
+}
+
 // StreamStatus is how a stream is doing.
 type StreamStatus struct {
 	// First and End bound the offsets that are kept.
@@ -96,7 +106,7 @@ func (s *Status) NotReady() (reasons []string) {
 		return []string{"the gateway is not running"}
 	}
 	if s.Store.Blocked != "" {
-		reasons = append(reasons, "the sources are blocked, as "+s.Store.Blocked)
+		reasons = append(reasons, "the store is full or cannot be written")
 	}
 	for _, name := range sortedKeys(s.Sources) {
 		if !s.Sources[name].Up {

@@ -1,0 +1,112 @@
+// Package demo runs a simulated plant, its brokers and a gateway in one process,
+// on loopback, and shows what arrives on the far side of NATS.
+package demo
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/taglift/taglift/internal/backoff"
+	"github.com/taglift/taglift/internal/daemon"
+	"github.com/taglift/taglift/internal/demo/cell"
+	"github.com/taglift/taglift/internal/demo/meter"
+	"github.com/taglift/taglift/internal/demo/press"
+	"github.com/taglift/taglift/internal/demo/sensors"
+	"github.com/taglift/taglift/pipeline"
+)
+
+// Options say how the demo runs.
+type Options struct {
+	Dir        string
+	Raw        bool // print every message as it is
+	Out        io.Writer
+	Log        *slog.Logger
+	Connectors pipeline.Connectors
+}
+
+const banner = `A simulated plant and a gateway are running on loopback. Ctrl-C stops them.
+
+  OPC UA      a hydraulic press      opc.tcp://%[1]s
+  Sparkplug   a robot cell           mqtt://%[2]s
+  MQTT 5      an oven and a dryer    mqtt://%[2]s
+  Modbus TCP  a power meter          tcp://%[3]s
+  JetStream   the far side           nats://%[4]s
+  Metrics                            http://%[5]s/metrics
+
+Edit %[6]s or %[7]s, and the change is applied when you save.
+In another terminal, try: %[8]s status --config %[6]s
+
+`
+
+// Run runs the demo until ctx ends.
+func Run(ctx context.Context, o Options) error {
+	at, err := prepare(o.Dir)
+	if err != nil {
+		return err
+	}
+	config, table := filepath.Join(o.Dir, "gateway.yaml"), filepath.Join(o.Dir, "tags.csv")
+	loader := pipeline.Loader{Path: config, Connectors: o.Connectors, Log: o.Log}
+	plan, err := loader.Load()
+	if err != nil {
+		return fmt.Errorf("the demo's configuration has errors; mend them, or delete %s:\n%w", o.Dir, err)
+	}
+	for _, part := range []struct {
+		addr  string
+		start func(addr string) (stop func(), err error)
+	}{
+		{at.NATS, func(addr string) (func(), error) { return startNATS(addr, filepath.Join(o.Dir, "jetstream")) }},
+		{at.MQTT, sensors.StartBroker}, {at.MQTT, sensors.Start}, {at.MQTT, cell.Start},
+		{at.OPCUA, press.Start}, {at.Modbus, meter.Start},
+	} {
+		stop, err := part.start(part.addr)
+		if err != nil {
+			return fmt.Errorf("cannot start the plant on %s: %w", part.addr, err)
+		}
+		defer stop()
+	}
+	fmt.Fprintf(o.Out, banner, at.OPCUA, at.MQTT, at.Modbus, at.NATS, at.Web, config, table, os.Args[0])
+
+	stopViewing, err := view(at.NATS, o)
+	if err != nil {
+		return err
+	}
+	defer stopViewing()
+	ctx, cancel := context.WithCancel(ctx)
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	defer cancel()
+	saved := make(chan struct{})
+	watcher.Go(func() { watch(ctx, []string{config, table}, saved) })
+	return daemon.Run(ctx, loader, plan, saved)
+}
+
+// watch signals when some files have changed and then stayed the same.
+func watch(ctx context.Context, paths []string, saved chan<- struct{}) {
+	look := func() (times []time.Time) {
+		for _, path := range paths {
+			if info, err := os.Stat(path); err == nil {
+				times = append(times, info.ModTime())
+			}
+		}
+		return times
+	}
+	applied := look()
+	for last := applied; backoff.Sleep(ctx, 300*time.Millisecond) == nil; {
+		now := look()
+		if slices.Equal(now, last) && !slices.Equal(now, applied) {
+			select {
+			case saved <- struct{}{}:
+				applied = now
+			case <-ctx.Done():
+			}
+		}
+		last = now
+	}
+}

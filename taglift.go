@@ -1,0 +1,34 @@
+// Package taglift is the gateway as a program: the table of its connectors, and
+// Main, from which a gateway with more connectors can be built without a fork.
+package taglift
+
+import (
+	"os"
+
+	"github.com/taglift/taglift/internal/cli"
+	"github.com/taglift/taglift/northbound"
+	"github.com/taglift/taglift/northbound/file"
+	"github.com/taglift/taglift/northbound/nats"
+	"github.com/taglift/taglift/pipeline"
+	"github.com/taglift/taglift/southbound"
+	"github.com/taglift/taglift/southbound/modbus"
+	"github.com/taglift/taglift/southbound/mqtt"
+	"github.com/taglift/taglift/southbound/opcua"
+	"github.com/taglift/taglift/southbound/sparkplug"
+)
+
+// Connectors are types of source and sink.
+type Connectors = pipeline.Connectors
+
+// Main runs the command in os.Args and returns its exit status. An extra
+// connector with the type of a built-in one takes its place.
+func Main(extra ...Connectors) int {
+	all := Connectors{
+		Sources: []southbound.Connector{opcua.Connector(), sparkplug.Connector(), mqtt.Connector(), modbus.Connector()},
+		Sinks:   []northbound.Connector{nats.Connector(), file.Connector(), file.Stdout(os.Stdout)},
+	}
+	for _, c := range extra {
+		all.Sources, all.Sinks = append(all.Sources, c.Sources...), append(all.Sinks, c.Sinks...)
+	}
+	return cli.Main(os.Args[1:], os.Stdout, os.Stderr, all)
+}
