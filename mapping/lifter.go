@@ -3,7 +3,6 @@ package mapping
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/taglift/taglift/message"
 	"github.com/taglift/taglift/rdf"
@@ -122,13 +121,22 @@ func (l *Lifter) stamp(t *liveTag, in *tag.Reading, a *Arrival) message.Reading 
 	if out.Time, ok = message.UnixNano(in.Time); ok {
 		return out
 	}
-	out.Time, out.Flags = a.Received, out.Flags|message.OnReceipt
-	if a.Retained {
-		degrade(&out, tag.Stale)
-	} else if a.Redelivered || in.Historical || !in.Time.IsZero() {
+	stampOnReceipt(&out, a)
+	if in.Historical || !in.Time.IsZero() {
 		degrade(&out, tag.Uncertain)
 	}
 	return out
+}
+
+// stampOnReceipt gives a reading the gateway's time, and says in its quality if
+// the value may be older than that.
+func stampOnReceipt(r *message.Reading, a *Arrival) {
+	r.Time, r.Flags = a.Received, r.Flags|message.OnReceipt
+	if a.Retained {
+		degrade(r, tag.Stale)
+	} else if a.Redelivered {
+		degrade(r, tag.Uncertain)
+	}
 }
 
 func degrade(r *message.Reading, to tag.Quality) {
@@ -154,21 +162,17 @@ func (l *Lifter) admit(t *liveTag, r *message.Reading, a *Arrival) bool {
 		// A copy that gets here is the device's word that the value still holds,
 		// which is what ends a tag's being Stale.
 		if isCopy || a.UseReceipt && live {
-			r.Time, r.Flags = a.Received, r.Flags|message.OnReceipt
-			if a.Retained {
-				degrade(r, tag.Stale)
-			}
+			stampOnReceipt(r, a)
 		}
 	}
 	if !live {
 		return true
 	}
-	if last := &t.last; t.deadband != nil && t.state == current && last.Series == r.Series && last.Quality == r.Quality &&
-		t.deadband.Holds(last.Value, r.Value, time.Duration(r.Time-last.Time)) {
+	if t.holdsBack(r) {
 		l.counts.Deadbanded++
 		return false
 	}
-	t.last, t.state = lastReading{r.Series, r.Value, r.Time, r.Quality}, current
+	t.last, t.state = *r, current
 	if r.Quality == tag.Stale {
 		t.state = markedStale
 	}

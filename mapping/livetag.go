@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/taglift/taglift/mapping/internal/value"
 	"github.com/taglift/taglift/message"
@@ -30,16 +31,9 @@ type liveTag struct {
 	transform  *value.Transform
 	deadband   *value.Deadband
 
-	last   lastReading // that was stored
+	last   message.Reading // that was stored
 	state  tagState
 	misfit bool // its last value did not fit the transform
-}
-
-type lastReading struct {
-	Series  *message.Series
-	Value   tag.Value
-	Time    int64
-	Quality tag.Quality
 }
 
 type tagState uint8
@@ -49,6 +43,15 @@ const (
 	current
 	markedStale
 )
+
+// holdsBack reports whether a reading is within the tag's deadband, and tells
+// nothing else that is new.
+func (t *liveTag) holdsBack(r *message.Reading) bool {
+	last := &t.last
+	return t.deadband != nil && t.state == current &&
+		last.Series == r.Series && last.Quality == r.Quality && last.Status == r.Status &&
+		t.deadband.Holds(last.Value, r.Value, time.Duration(r.Time-last.Time))
+}
 
 func (l *Lifter) inTable(p place) bool {
 	return l.mapping.byAddress[address{l.source, p.address, p.member}] != nil

@@ -145,8 +145,11 @@ func (l *loader) loadPrefixes(prefixes map[string]string) {
 	for _, name := range slices.Sorted(maps.Keys(prefixes)) {
 		if _, err := rdf.ParseIRI(prefixes[name]); err != nil {
 			l.options.Errorf("prefixes."+name, "%v", err)
-		} else if !prefixName.MatchString(name) {
+			continue
+		}
+		if !prefixName.MatchString(name) {
 			l.options.Errorf("prefixes."+name, `a prefix starts with a lower-case letter, and has only letters, digits, "-" and "_"`)
+			continue
 		}
 		l.prefixes = slices.DeleteFunc(l.prefixes, func(p rdf.Prefix) bool { return p.Name == name })
 		l.prefixes = append(l.prefixes, rdf.Prefix{Name: name, IRI: prefixes[name]})
@@ -193,10 +196,13 @@ func (m *Mapping) request(id *identity) Request {
 	return request
 }
 
-// cellsOf returns a tag's row, followed by what the first matching rule sets.
+// cellsOf returns a tag's row, followed by what the first matching rule sets. A
+// member without a row takes that of its array or structure.
 func (m *Mapping) cellsOf(id *identity) (cs cells) {
 	if r := m.byAddress[address{id.source, id.address, id.member}]; r != nil {
 		cs = r.cells
+	} else if whole := m.byAddress[address{id.source, id.address, ""}]; whole != nil {
+		cs = slices.Concat(cells{{column: colName, text: whole.name + "/" + id.member}}, whole.cells)
 	}
 	for i := range m.rules {
 		if set, ok := m.rules[i].apply(id); ok {

@@ -2,10 +2,10 @@ package mapping
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"hash/fnv"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -48,6 +48,9 @@ type Names struct {
 
 // NewNames takes the claims that save was given in earlier runs.
 func NewNames(claims map[string][]byte, save func(name string, claim []byte)) *Names {
+	if claims == nil {
+		claims = map[string][]byte{}
+	}
 	return &Names{claims: claims, save: save}
 }
 
@@ -63,12 +66,10 @@ func (n *Names) assign(m *Mapping, id *identity, cs cells) (string, error) {
 	if holder == "" {
 		return wanted, nil
 	}
-	name := madeName(id.source, id.address, id.member)
-	if name == wanted || n.claim(m, id, name) != "" {
-		hash := fnv.New32a()
-		fmt.Fprintf(hash, "%q %q", id.address, id.member)
-		name = fmt.Sprintf("%s~%08x", name, hash.Sum32())
-	}
+	// The hash keeps this name from being one that another tag wants.
+	hash := fnv.New32a()
+	fmt.Fprintf(hash, "%q %q", id.address, id.member)
+	name := fmt.Sprintf("%s~%08x", madeName(id.source, id.address, id.member), hash.Sum32())
 	return name, fmt.Errorf("the name %q belongs to %s, so this tag is %q; change the rule, or give the tag a row in the table", wanted, holder, name)
 }
 
@@ -95,19 +96,26 @@ func (n *Names) claim(m *Mapping, id *identity, name string) (holder string) {
 	return ""
 }
 
-// claim is the identity as a JSON list of strings.
+// claim is the identity as quoted strings, which keep bytes that are not UTF-8.
 func (id *identity) claim() []byte {
-	fields := []string{id.source, id.address, id.member, id.deviceName}
+	data := fmt.Appendf(nil, "%q%q%q%q", id.source, id.address, id.member, id.deviceName)
 	for _, p := range id.properties {
-		fields = append(fields, p.Name, p.Value)
+		data = fmt.Appendf(data, "%q%q", p.Name, p.Value)
 	}
-	data, _ := json.Marshal(fields) // Strings always marshal.
 	return data
 }
 
 func parseClaim(data []byte) (id identity, ok bool) {
 	var fields []string
-	if data == nil || json.Unmarshal(data, &fields) != nil || len(fields) < 4 {
+	for rest := string(data); rest != ""; {
+		quoted, err := strconv.QuotedPrefix(rest)
+		if err != nil {
+			return id, false
+		}
+		field, _ := strconv.Unquote(quoted) // QuotedPrefix has checked it.
+		fields, rest = append(fields, field), rest[len(quoted):]
+	}
+	if len(fields) < 4 {
 		return id, false
 	}
 	id = identity{source: fields[0], address: fields[1], member: fields[2], deviceName: fields[3]}

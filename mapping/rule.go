@@ -47,6 +47,9 @@ var braces = regexp.MustCompile(`\{\{|\}\}|\{[^{}]*\}|\*\*?|[{}]`)
 
 var placeholderName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*$`)
 
+// topicFilter finds a "+" level in a topic, or a "#" level at its end.
+var topicFilter = regexp.MustCompile(`^([^#]*/)?(\+([/#]|$)|#$)`)
+
 // compilePattern makes a regular expression, which matches in linear time.
 func compilePattern(pattern string) (*regexp.Regexp, error) {
 	expr, from := `(?s)^`, 0
@@ -84,6 +87,8 @@ func (l *loader) loadRule(key string, s ruleSettings) {
 		match, err := compilePattern(pattern)
 		if pattern == "" {
 			err = errors.New(`a pattern is required, such as "plant/{machine}#/{signal}"; "**" matches everything`)
+		} else if topicFilter.MatchString(pattern) {
+			err = errors.New(`MQTT's wildcards would match nothing here; write * for + and ** for #`)
 		}
 		if err != nil {
 			l.options.Errorf(key, "%v", err)
@@ -111,9 +116,12 @@ func (l *loader) loadRule(key string, s ruleSettings) {
 			r.set = append(r.set, c)
 		}
 	}
-	// What has no placeholder can be checked now.
+	// What has no placeholder is checked now, and not again for each row.
 	fixed := slices.DeleteFunc(slices.Clone(r.set), func(c cell) bool { return strings.ContainsAny(c.text, "{}") })
-	l.specify(fixed, nil, func(c column, err error) { l.options.Errorf(key+".set."+columnNames[c], "%v", err) })
+	l.specify(fixed, nil, func(wrong column, err error) {
+		l.options.Errorf(key+".set."+columnNames[wrong], "%v", err)
+		r.set = slices.DeleteFunc(r.set, func(c cell) bool { return c.column == wrong })
+	})
 	if !broken {
 		l.rules = append(l.rules, r)
 	}
@@ -176,7 +184,7 @@ func capture(values map[string]string, pattern *regexp.Regexp, text string) bool
 // fill replaces a cell's placeholders. What a device sent stays text: it never
 // makes an IRI of a cell, and is escaped within one.
 func fill(c cell, values map[string]string) string {
-	if !strings.ContainsAny(c.text, "{}") {
+	if c.column == colTemplate || !strings.ContainsAny(c.text, "{}") {
 		return c.text
 	}
 	return braces.ReplaceAllStringFunc(c.text, func(token string) string {

@@ -8,6 +8,7 @@ import (
 	"github.com/taglift/taglift/internal/suggest"
 	"github.com/taglift/taglift/internal/textfile"
 	"github.com/taglift/taglift/mapping/internal/sheet"
+	"github.com/taglift/taglift/mapping/internal/unit"
 )
 
 const maxTableSize = 128 << 20
@@ -25,9 +26,7 @@ func (l *loader) loadTable(path string) {
 		l.options.Errorf("tags", "cannot read %s: %v", path, err)
 		return
 	}
-	table, err := sheet.Parse(text, func(cells []string) bool {
-		return slices.ContainsFunc(cells, func(text string) bool { c, _ := findColumn(text); return c == colSource || c == colAddress }) && len(cells) > 1
-	})
+	table, err := sheet.Parse(text, scoreHeader)
 	if err != nil {
 		l.report.Errorf(path, 1, "%v; it needs the columns source and address", err)
 		return
@@ -39,6 +38,7 @@ func (l *loader) loadTable(path string) {
 	if !ok {
 		return
 	}
+	l.dropComments(table, headings)
 	var numeric []int
 	for i, h := range headings {
 		if h.column == colScale || h.column == colOffset || h.column == colDeadband || h.column == colHeartbeat || h.column == colEvery {
@@ -51,6 +51,30 @@ func (l *loader) loadTable(path string) {
 	for _, line := range table.Rows {
 		l.loadRow(headings, line)
 	}
+}
+
+// scoreHeader counts the required columns among a row's cells.
+func scoreHeader(cells []string) (score int) {
+	for _, required := range []column{colSource, colAddress} {
+		if len(cells) > 1 && slices.ContainsFunc(cells, func(text string) bool { c, _ := findColumn(text); return c == required }) {
+			score++
+		}
+	}
+	return score
+}
+
+// dropComments removes the rows that start with "#", or whose source does. One
+// that still names a source stays, as "#1 pump" is a likely label.
+func (l *loader) dropComments(table *sheet.Table, headings []heading) {
+	at := slices.IndexFunc(headings, func(h heading) bool { return h.column == colSource })
+	table.Rows = slices.DeleteFunc(table.Rows, func(row sheet.Row) bool {
+		marked := strings.HasPrefix(row.Cells[0], "#")
+		if marked && slices.Contains(l.sources, row.Cells[at]) {
+			l.report.Warnf(l.table, row.Line, "the row starts with # and is still read; to leave it out, put the # before its source")
+			return false
+		}
+		return marked || strings.HasPrefix(row.Cells[at], "#")
+	})
 }
 
 func (l *loader) readHeadings(header sheet.Row) (headings []heading, ok bool) {
@@ -123,6 +147,11 @@ func (l *loader) addRow(r *row, fail func(column, error)) {
 	l.specify(cs, nil, fail)
 	if cs.text(colConvertTo) != "" && cs.text(colUnit) == "" {
 		l.report.Warnf(l.table, r.line, "convert_to has no unit to convert from, unless the device gives one")
+	}
+	if given := cs.get(colUnit); given.isIRI && strings.HasPrefix(given.text, unit.Unit{}.IRI()) {
+		if _, err := unit.Lookup(given.text); err != nil {
+			l.report.Warnf(l.table, r.line, "unit: it is written out unchecked: %v", err)
+		}
 	}
 	r.name = wantedName(id, cs)
 	if first := l.byName[r.name]; first != nil {

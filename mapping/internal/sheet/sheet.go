@@ -6,7 +6,6 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 )
@@ -35,30 +34,28 @@ type Fault struct {
 	Cause string
 }
 
-// Parse reads the rows after the first that isHeader accepts. It leaves out
-// empty rows, comments that start with "#", and repeats of the header.
-func Parse(text string, isHeader func(cells []string) bool) (*Table, error) {
+// Parse reads the rows after the header, which is the first row with the highest
+// score above 0. It leaves out empty rows and repeats of the header.
+func Parse(text string, score func(cells []string) int) (*Table, error) {
 	var best *Table
-	var rest *csv.Reader
+	var bestScore int
 	for _, separator := range ",;\t|" {
 		r := newReader(text, separator)
 		for range maxTitleRows {
 			row, err := read(r)
-			if errors.Is(err, io.EOF) {
+			if err != nil {
 				break
 			}
-			if err == nil && isHeader(row.Cells) {
-				if best == nil || len(row.Cells) > len(best.Header.Cells) {
-					best, rest = &Table{Header: row, separator: separator}, r
-				}
-				break
+			n := score(row.Cells)
+			if n > bestScore || n > 0 && n == bestScore && separator != best.separator && len(row.Cells) > len(best.Header.Cells) {
+				best, bestScore = &Table{Header: row, separator: separator}, n
 			}
 		}
 	}
 	if best == nil {
 		return nil, errors.New("found no header row")
 	}
-	best.readRows(rest)
+	best.readRows(newReader(text, best.separator))
 	return best, nil
 }
 
@@ -91,7 +88,8 @@ func (t *Table) readRows(r *csv.Reader) {
 		switch {
 		case err != nil: // With lazy quotes and free lengths, only the end is an error.
 			return
-		case len(row.Cells) == 0 || strings.HasPrefix(row.Cells[0], "#") || slices.Equal(row.Cells, t.Header.Cells):
+		case row.Line <= t.Header.Line || len(row.Cells) == 0 || slices.Equal(row.Cells, t.Header.Cells):
+		case len(row.Cells) > width && strings.HasPrefix(row.Cells[0], "#"): // A comment may hold separators.
 		case len(row.Cells) > width:
 			t.Faults = append(t.Faults, Fault{row.Line, fmt.Sprintf(
 				"the row has %d cells and the header %d; put a cell that holds %q in double quotes", len(row.Cells), width, t.separator)})

@@ -40,12 +40,14 @@ type Affine struct {
 // exact is the bound below which float64 arithmetic on integers is exact.
 const exact = 1 << 53
 
-// NewAffine takes nil for a scale of 1 and for an offset of 0.
+// NewAffine takes nil for a scale of 1 and for an offset of 0, and returns nil
+// for both: tables often have them in every row, those of texts and states too.
 func NewAffine(scale, offset *big.Rat) *Affine {
-	if scale == nil && offset == nil {
+	one := big.NewRat(1, 1)
+	t := &Affine{scale: cmp.Or(scale, one), offset: cmp.Or(offset, new(big.Rat))}
+	if t.scale.Cmp(one) == 0 && t.offset.Sign() == 0 {
 		return nil
 	}
-	t := &Affine{scale: cmp.Or(scale, big.NewRat(1, 1)), offset: cmp.Or(offset, new(big.Rat))}
 	t.whole = t.scale.IsInt() && t.offset.IsInt()
 	product := func(x, y *big.Int) float64 {
 		f, _ := new(big.Int).Mul(x, y).Float64()

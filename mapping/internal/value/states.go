@@ -2,6 +2,7 @@ package value
 
 import (
 	"fmt"
+	"math/bits"
 	"strconv"
 	"strings"
 
@@ -79,14 +80,30 @@ func (s *States) apply(v tag.Value) tag.Value {
 		return v
 	}
 	var names []string
-	for bit, word := 0, n.Uint(); word != 0; bit, word = bit+1, word>>1 {
-		switch name := s.bits[bit]; {
-		case word&1 == 0:
-		case name != "":
+	for word := s.word(n); word != 0; word &= word - 1 {
+		bit := bits.TrailingZeros64(word)
+		if name := s.bits[bit]; name != "" {
 			names = append(names, name)
-		case n.Kind() != tag.KindInt || n.Int()>>bit != -1: // Not just the sign, repeated.
+		} else {
 			names = append(names, "bit"+strconv.Itoa(bit))
 		}
 	}
 	return tag.String(strings.Join(names, ", "))
+}
+
+// word returns an integer's bits. A negative one is taken to be of 16, 32 or 64
+// bits, the fewest that hold it and every named bit.
+func (s *States) word(n tag.Value) uint64 {
+	if n.Kind() != tag.KindInt || n.Int() >= 0 {
+		return n.Uint()
+	}
+	needed := bits.Len64(^n.Uint()) + 1
+	for bit := range s.bits {
+		needed = max(needed, bit+1)
+	}
+	width := 16
+	for width < needed {
+		width *= 2
+	}
+	return n.Uint() << (64 - width) >> (64 - width)
 }
