@@ -13,7 +13,7 @@ import (
 // decode fills v from the section. option is what follows the name in the tag.
 func (s *Section) decode(v reflect.Value, option string) {
 	n := s.node
-	if n.shape == empty && (v.Kind() != reflect.Struct || n.failed) {
+	if n.shape == empty && v.Kind() != reflect.Struct {
 		return
 	}
 	if v.Kind() == reflect.Pointer {

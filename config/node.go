@@ -7,7 +7,9 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
 )
 
 // Limits on a YAML file. Nodes are counted with every alias expanded.
@@ -15,6 +17,8 @@ const (
 	maxFileSize = 4 << 20
 	maxNodes    = 1 << 20
 	maxDepth    = 32
+
+	tooBigFormat = "the file has more than %d values or %d levels"
 )
 
 type shape int
@@ -33,7 +37,8 @@ type node struct {
 	line     int    // of its key, if it has one
 	key      string // within a mapping
 	text     string
-	expanded string // text after ${...}, once decoded
+	expanded string   // text after ${...}, once decoded
+	secrets  []secret // that went into expanded
 	children []*node
 	failed   bool // an error about it has been reported
 }
@@ -50,14 +55,19 @@ func (n *node) child(key string) *node {
 // treeBuilder turns the YAML library's syntax tree into nodes.
 type treeBuilder struct {
 	errorf  func(line int, format string, args ...any)
-	anchors map[string]ast.Node
+	anchors map[string]*node
 	nodes   int
 	tooBig  bool
 }
 
 // parseTree returns nil if the text cannot be read as YAML.
 func parseTree(text string, errorf func(line int, format string, args ...any)) *node {
-	file, err := parser.ParseBytes([]byte(text), 0, parser.AllowDuplicateMapKey())
+	tokens := lexer.Tokenize(text)
+	if nesting(tokens) > maxDepth {
+		errorf(1, tooBigFormat, maxNodes, maxDepth)
+		return nil
+	}
+	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
 	if err != nil {
 		line, cause := 1, err.Error()
 		if yamlErr, ok := errors.AsType[yaml.Error](err); ok && yamlErr.GetToken() != nil {
@@ -66,7 +76,7 @@ func parseTree(text string, errorf func(line int, format string, args ...any)) *
 		errorf(line, "this is not valid YAML: %s; indent with spaces, and put text that holds any of { } [ ] : # in quotes", cause)
 		return nil
 	}
-	b := treeBuilder{errorf: errorf, anchors: map[string]ast.Node{}}
+	b := treeBuilder{errorf: errorf, anchors: map[string]*node{}}
 	root := &node{line: 1}
 	for _, doc := range file.Docs {
 		if doc.Body == nil || doc.Body.Type() == ast.DirectiveType {
@@ -79,28 +89,66 @@ func parseTree(text string, errorf func(line int, format string, args ...any)) *
 		root = b.build(doc.Body, 0)
 	}
 	if b.tooBig {
-		errorf(1, "the file has more than %d values or %d levels", maxNodes, maxDepth)
+		errorf(1, tooBigFormat, maxNodes, maxDepth)
 		return nil
 	}
 	return root
 }
 
-func (b *treeBuilder) build(from ast.Node, depth int) *node {
+// nesting returns the greatest depth of brackets, or of dashes in a row. It is
+// checked first, as the parser's memory grows with its square.
+func nesting(tokens token.Tokens) (deepest int) {
+	var brackets, dashes int
+	for _, t := range tokens {
+		switch t.Type {
+		case token.SequenceStartType, token.MappingStartType:
+			brackets++
+		case token.SequenceEndType, token.MappingEndType:
+			brackets--
+		}
+		if t.Type == token.SequenceEntryType && t.Prev != nil && t.Prev.Position.Line == t.Position.Line {
+			dashes++
+		} else {
+			dashes = 0
+		}
+		deepest = max(deepest, brackets, dashes)
+	}
+	return deepest
+}
+
+// admit counts a node, and reports whether the tree is still within its limits.
+func (b *treeBuilder) admit(depth int) bool {
 	b.nodes++
 	b.tooBig = b.tooBig || b.nodes > maxNodes || depth > maxDepth
-	if from == nil || b.tooBig {
+	return !b.tooBig
+}
+
+// clone gives each use of an anchor its own nodes, as decoding marks them.
+func (b *treeBuilder) clone(from *node, depth int) *node {
+	n := *from
+	n.children = nil
+	if b.admit(depth) {
+		for _, child := range from.children {
+			n.children = append(n.children, b.clone(child, depth+1))
+		}
+	}
+	return &n
+}
+
+func (b *treeBuilder) build(from ast.Node, depth int) *node {
+	if !b.admit(depth) || from == nil {
 		return &node{}
 	}
 	n := &node{line: from.GetToken().Position.Line}
 	switch from := from.(type) {
 	case *ast.NullNode, *ast.CommentGroupNode:
 	case *ast.AnchorNode:
-		b.anchors[from.Name.GetToken().Value] = from.Value
-		return b.build(from.Value, depth)
+		n = b.build(from.Value, depth)
+		b.anchors[from.Name.GetToken().Value] = n
 	case *ast.AliasNode:
 		name := from.Value.GetToken().Value
 		if target, ok := b.anchors[name]; ok {
-			return b.build(target, depth+1)
+			return b.clone(target, depth)
 		}
 		b.errorf(n.line, "*%s names no anchor; put text that starts with * in quotes", name)
 		n.failed = true
@@ -139,6 +187,10 @@ func (b *treeBuilder) fill(n *node, pairs []*ast.MappingValueNode, depth int) {
 				child = &node{children: []*node{child}}
 			}
 			for _, source := range child.children {
+				if source.shape != mapping && !source.failed {
+					b.errorf(pair.Key.GetToken().Position.Line, "<< takes keys with values, as in <<: *defaults")
+					continue
+				}
 				merged = append(merged, source.children...)
 			}
 			continue

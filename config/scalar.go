@@ -5,30 +5,26 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"reflect"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/taglift/taglift/internal/quantity"
-	"github.com/taglift/taglift/internal/textfile"
 )
 
 func (s *Section) decodeScalar(v reflect.Value, option string) {
-	text, err := s.expand(s.node.text)
+	text, err := s.expand()
 	if err != nil {
 		s.fail("%v", err)
 		return
 	}
-	s.node.expanded = text
 	if u, ok := v.Addr().Interface().(encoding.TextUnmarshaler); ok {
 		if err := u.UnmarshalText([]byte(text)); err != nil {
 			s.fail("%v", err)
 		}
 	} else if err := setScalar(v, text, option); err != nil {
-		s.fail("%q %v", s.node.text, err) // The source text, as the expanded one may be a secret.
+		s.fail("%q %v", s.node.text, err)
 	}
 }
 
@@ -41,15 +37,19 @@ func setScalar(v reflect.Value, text, option string) error {
 	switch {
 	case v.Type() == reflect.TypeFor[time.Duration]():
 		d, err := quantity.ParseDuration(text)
+		if err != nil {
+			return err
+		}
 		v.SetInt(int64(d))
-		return err
 	case option == "size":
 		n, err := quantity.ParseSize(text)
-		if err == nil && v.OverflowInt(n) {
+		if err != nil {
+			return err
+		}
+		if v.OverflowInt(n) {
 			return errors.New("is too large")
 		}
 		v.SetInt(n)
-		return err
 	case v.Kind() == reflect.Bool:
 		switch strings.ToLower(text) {
 		case "true", "yes", "on":
@@ -79,37 +79,4 @@ func setScalar(v reflect.Value, text, option string) error {
 		v.SetFloat(f)
 	}
 	return nil
-}
-
-var reference = regexp.MustCompile(`\$\$\{|\$\{[^}]*\}`)
-
-// expand replaces ${NAME} and ${file:PATH}, once. "$${" is a literal "${".
-func (s *Section) expand(text string) (string, error) {
-	var first error
-	text = reference.ReplaceAllStringFunc(text, func(ref string) string {
-		if ref == "$${" {
-			return "${"
-		}
-		value, err := s.lookUp(ref[2 : len(ref)-1])
-		if first == nil {
-			first = err
-		}
-		return value
-	})
-	return text, first
-}
-
-func (s *Section) lookUp(name string) (string, error) {
-	if path, ok := strings.CutPrefix(name, "file:"); ok {
-		text, err := textfile.Read(s.Path(path), maxFileSize)
-		if err != nil {
-			return "", fmt.Errorf("cannot read %s: %w", s.Path(path), err)
-		}
-		return strings.TrimRight(text, "\n"), nil
-	}
-	value, ok := os.LookupEnv(name)
-	if !ok {
-		return "", fmt.Errorf("the environment variable %s is not set", name)
-	}
-	return value, nil
 }

@@ -42,16 +42,17 @@ func (s *Section) Decode(into any) { s.decode(reflect.ValueOf(into).Elem(), "") 
 // Errorf records an error about a key, which may be a path such as "tls.ca" or
 // "topics.0", or "" for the section. If the key is absent, the error is placed
 // at what should hold it. A value that could not be decoded gets no more errors.
+// What a ${...} at or below the key stood for is kept out of the text.
 func (s *Section) Errorf(key, format string, args ...any) {
 	if at, _ := s.find(key); !at.node.failed {
-		s.report.Errorf(s.file, at.node.line, "%s", s.label(key)+fmt.Sprintf(format, args...))
+		s.report.Errorf(s.file, at.node.line, "%s", s.label(key)+at.node.redact(fmt.Sprintf(format, args...)))
 	}
 }
 
 // Warnf is like Errorf, for what does not keep the gateway from running.
 func (s *Section) Warnf(key, format string, args ...any) {
 	at, _ := s.find(key)
-	s.report.Warnf(s.file, at.node.line, "%s", s.label(key)+fmt.Sprintf(format, args...))
+	s.report.Warnf(s.file, at.node.line, "%s", s.label(key)+at.node.redact(fmt.Sprintf(format, args...)))
 }
 
 // Has reports whether the section gives a key.
