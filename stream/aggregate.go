@@ -92,6 +92,8 @@ func less(a, b tag.Value) bool {
 		return a.Int() < b.Int()
 	case a.Kind() == tag.KindUint && b.Kind() == tag.KindUint:
 		return a.Uint() < b.Uint()
+	case a.Kind() == tag.KindInt && b.Kind() == tag.KindUint:
+		return true
 	}
 	x, _ := number(a)
 	y, _ := number(b)

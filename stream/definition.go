@@ -48,7 +48,8 @@ func Define(options Options) Definition {
 		options.Errorf("window.type", "unknown type %q%s", w.Type, suggest.Hint(w.Type, []string{"tumbling"}))
 	case w.Size < time.Millisecond || w.Size > year:
 		options.Errorf("window.size", "must be a duration from 1ms to 366d")
-	case w.Lateness > year:
+	}
+	if d.Window.Lateness > year {
 		options.Errorf("window.lateness", "must be at most 366d")
 	}
 	if len(d.Aggregate) == 0 {

@@ -95,9 +95,11 @@ func (w *Tumbling) Add(results []Result, m *message.Message) []Result {
 			}
 			t.tag = &r.Series.Tag
 			results = w.addReading(results, t, r, m.Received)
-		case t != nil && len(t.windows) > 0:
+		case t != nil:
 			// Its time is the gateway's, and says nothing of the device's clock.
-			t.windows[len(t.windows)-1].doubtful = true
+			if i, found := t.find(w.startOf(t.previous)); found {
+				t.windows[i].doubtful = true
+			}
 		}
 	}
 	return results
@@ -111,7 +113,7 @@ func (w *Tumbling) Tick(results []Result, now int64) []Result {
 	}
 	w.nextDue = never
 	for _, t := range w.order {
-		closed := 0
+		var closed int64
 		for i := range t.windows {
 			win := &t.windows[i]
 			if win.deadline <= now {
@@ -123,7 +125,7 @@ func (w *Tumbling) Tick(results []Result, now int64) []Result {
 			if win.deadline == never {
 				closed++
 			}
-			return win.deadline == never && closed > maxClosedAhead+int(w.lateness/w.size)
+			return win.deadline == never && closed > maxClosedAhead+w.lateness/w.size
 		})
 	}
 	return results
@@ -170,13 +172,24 @@ func (w *Tumbling) hasPassed(t *tagWindows, start int64) bool {
 	return start+w.size+w.lateness <= t.watermark
 }
 
+func (w *Tumbling) startOf(at int64) int64 { return at - (at%w.size+w.size)%w.size }
+
+// find returns where the window with a start is, or would be.
+func (t *tagWindows) find(start int64) (int, bool) {
+	// The latest is tried first, as nearly every reading is for it.
+	if last := len(t.windows) - 1; last >= 0 && t.windows[last].start == start {
+		return last, true
+	}
+	return slices.BinarySearchFunc(t.windows, start, func(win window, start int64) int { return cmp.Compare(win.start, start) })
+}
+
 // windowAt returns the open window for a time, or nil if that has closed.
 func (w *Tumbling) windowAt(t *tagWindows, at int64) *window {
 	if margin := 2*w.size + w.lateness; at > never-margin || at < none+margin {
 		return nil
 	}
-	start := at - (at%w.size+w.size)%w.size
-	i, found := slices.BinarySearchFunc(t.windows, start, func(win window, start int64) int { return cmp.Compare(win.start, start) })
+	start := w.startOf(at)
+	i, found := t.find(start)
 	if w.hasPassed(t, start) || found && t.windows[i].deadline == never {
 		return nil
 	}
