@@ -8,7 +8,7 @@ TEST_TIMEOUT ?= 10m
 FUZZ_TIME ?= 10s
 
 .DEFAULT_GOAL := build
-.PHONY: build demo test test-deps lint linter cross bench fuzz help
+.PHONY: build demo test test-deps lint linter cross torture bench fuzz help
 
 build: ## Build the static binary bin/gateway
 	$(GO_BUILD) -o bin/gateway ./cmd/gateway
@@ -34,6 +34,11 @@ linter: ## Only install golangci-lint, into .tools/bin
 cross: ## Build bin/gateway-linux-arm64 and bin/gateway-linux-armv7
 	GOOS=linux GOARCH=arm64 $(GO_BUILD) -o bin/gateway-linux-arm64 ./cmd/gateway
 	GOOS=linux GOARCH=arm GOARM=7 $(GO_BUILD) -o bin/gateway-linux-armv7 ./cmd/gateway
+
+torture: build test-deps ## Crash the store and the binary thousands of times; needs root, for a loop device
+	go test -count 1 -timeout 30m -v -run '^TestCrashes$$' ./store -crashes 10000
+	go test -count 1 -timeout 30m -v -run 'TestKills|TestPowerCuts|TestFullAndReadOnlyDisk' ./internal/e2e \
+		-gateway $(CURDIR)/bin/gateway -kills 200 -power-cuts 50
 
 bench: ## Run the Go benchmarks, one package at a time
 	go test -p 1 -run '^$$' -bench . -benchmem $(PKG)
