@@ -196,6 +196,7 @@ func (c *Client) handle(p packet) error {
 	case packets.PUBLISH:
 		m, err := readPublish(c.codec, p, c.session.MaxPayload)
 		if err == nil {
+			m.Received = time.Now()
 			c.deliver(m)
 		}
 		return err

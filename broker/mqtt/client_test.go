@@ -62,11 +62,16 @@ func must(t *testing.T, err error) {
 }
 
 // mosquitto waits for the broker's own word, since among parallel tests an open
-// port may still be the probe that chose it, inherited by a forked child.
+// port may be another's. It starts again if the port was taken.
 func mosquitto(t *testing.T, lines ...string) *testenv.Mosquitto {
 	t.Helper()
 	m := testenv.StartMosquitto(t, "", lines...)
-	testenv.Eventually(t, "Mosquitto to run", func() bool { return strings.Contains(m.Log(), " running") })
+	testenv.Eventually(t, "Mosquitto to run", func() bool {
+		if strings.Contains(m.Log(), "Address already in use") {
+			m = testenv.StartMosquitto(t, "", lines...)
+		}
+		return strings.Contains(m.Log(), " running")
+	})
 	return m
 }
 

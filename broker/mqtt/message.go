@@ -13,6 +13,8 @@ type Message struct {
 	// Properties is nil if there are none. MQTT 3.1.1 cannot carry them.
 	Properties *Properties
 
+	// Received is when a message was read from the link.
+	Received time.Time
 	// Duplicate says that a received message may have been delivered before.
 	Duplicate bool
 	// Omitted is how many bytes were cut from a received message, because its

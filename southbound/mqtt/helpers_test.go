@@ -23,17 +23,17 @@ type peer struct {
 }
 
 // startPeer waits for the broker's own word, since among parallel tests an open
-// port may still be the probe that chose it, inherited by a forked child.
+// port may be another's. It starts again if the port was taken.
 func startPeer(t *testing.T, program, protocol string, lines ...string) *peer {
 	t.Helper()
-	p := &peer{testenv.StartMosquitto(t, program, lines...), t, protocol}
-	p.waitLog(" running")
+	p := &peer{t: t, protocol: protocol}
+	testenv.Eventually(t, "Mosquitto to run", func() bool {
+		if p.Mosquitto == nil || strings.Contains(p.Log(), "Address already in use") {
+			p.Mosquitto = testenv.StartMosquitto(t, program, lines...)
+		}
+		return strings.Contains(p.Log(), " running")
+	})
 	return p
-}
-
-func (p *peer) waitLog(text string) {
-	p.t.Helper()
-	testenv.Eventually(p.t, "Mosquitto to log "+text, func() bool { return strings.Contains(p.Log(), text) })
 }
 
 // eachPeer runs f for each build of Mosquitto and each protocol.

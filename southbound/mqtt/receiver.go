@@ -45,7 +45,7 @@ func (r *receiver) run(ctx context.Context) error {
 			return err
 		}
 		now := time.Now()
-		if now.Sub(asked) >= idleWait && !r.window.heldBack(now) && r.up.Load() {
+		if r.waitedFor(m, asked) && !r.window.heldBack(now) {
 			r.caughtUp = now
 		}
 		if err := r.take(ctx, m, now); err != nil {
@@ -57,6 +57,13 @@ func (r *receiver) run(ctx context.Context) error {
 			return errForeignSession
 		}
 	}
+}
+
+// waitedFor reports whether the link was idle before a message. A session's
+// backlog starts before the subscriptions are answered, so that time is left out.
+func (r *receiver) waitedFor(m *mqtt.Message, asked time.Time) bool {
+	up := r.upSince.Load()
+	return up != nil && min(m.Received.Sub(asked), m.Received.Sub(*up)) >= idleWait
 }
 
 // take stores a message, and acknowledges it once it is on disk.
@@ -109,7 +116,7 @@ func (r *receiver) take(ctx context.Context, m *mqtt.Message, now time.Time) err
 }
 
 func (r *receiver) emit(ctx context.Context, e southbound.Event) error {
-	if !r.up.Load() {
+	if r.upSince.Load() == nil {
 		// Output.Emit would move the start of the gap that Up may yet record.
 		return r.out.Destination.Emit(ctx, e)
 	}

@@ -44,8 +44,8 @@ type connection struct {
 	client  *mqtt.Client
 	out     *southbound.Output
 	window  *window
-	removed []string // filters that the session has had, and should not
-	up      atomic.Bool
+	removed []string                  // filters that the session has had, and should not
+	upSince atomic.Pointer[time.Time] // nil until the source is up
 	sawQoS0 atomic.Bool
 }
 
@@ -70,7 +70,7 @@ func (s *source) Run(ctx context.Context, out *southbound.Output) error {
 
 func (c *connection) connect(ctx context.Context) (err error) {
 	session := mqtt.Session{Expiry: c.expiry, Window: windowMessages, MaxPayload: c.maxPayload, Heartbeat: func() {
-		if c.up.Load() {
+		if c.upSince.Load() != nil {
 			c.out.Alive()
 		}
 	}}
@@ -159,7 +159,7 @@ func (c *connection) maintain(ctx context.Context, kept bool) error {
 	if err := c.out.Up(ctx, kept && qos > 0 && len(refused) == 0); err != nil {
 		return err
 	}
-	c.up.Store(true)
+	c.upSince.Store(new(time.Now()))
 	c.remember(func(r *record) { r.QoS0 = c.sawQoS0.Load() }) // The last connection's gap is recorded.
 	for backoff.Sleep(ctx, retryEvery) == nil {
 		c.remember(func(*record) {})
