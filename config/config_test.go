@@ -140,18 +140,20 @@ func TestFilesThatAreNoConfiguration(t *testing.T) {
 	}
 	const tooBig = "g.yaml:1: the file has more than 1048576 values or 32 levels"
 	for name, c := range map[string][]string{
-		"empty":         {"# nothing\n", "g.yaml:1: site.id", "g.yaml:1: sources: at least one", "g.yaml:1: version"},
-		"prose":         {"hello", "g.yaml:1: expected keys with values"},
-		"alias":         {"*a", "g.yaml:1: *a names no anchor"},
-		"own anchor":    {minimal + "web: &w {listen: *w}", "g.yaml:4: *w names no anchor"},
-		"merged text":   {minimal + "web: {<<: text}", "g.yaml:4: << takes keys with values"},
-		"tab":           {minimal + "web:\n\tlisten: off", "g.yaml:5: this is not valid YAML"},
-		"two documents": {minimal + "---\nweb: {}", "g.yaml:5: a second document"},
-		"aliases":       {bomb, tooBig},
-		"deep":          {"a: " + strings.Repeat("[", 40) + strings.Repeat("]", 40), tooBig},
-		"very deep":     {"a: " + strings.Repeat("[", 20_000), tooBig},
-		"deep dashes":   {strings.Repeat("- ", 20_000), tooBig},
-		"large":         {strings.Repeat("#", 4<<20+1), "g.yaml: the file is larger than the limit of 4 MiB"},
+		"empty":          {"# nothing\n", "g.yaml:1: site.id", "g.yaml:1: sources: at least one", "g.yaml:1: version"},
+		"prose":          {"hello", "g.yaml:1: expected keys with values"},
+		"alias":          {"*a", "g.yaml:1: *a names no anchor"},
+		"own anchor":     {minimal + "web: &w {listen: *w}", "g.yaml:4: *w names no anchor"},
+		"merged text":    {minimal + "web: {<<: text}", "g.yaml:4: << takes keys with values"},
+		"tab":            {minimal + "web:\n\tlisten: off", "g.yaml:5: this is not valid YAML"},
+		"no-break space": {"version:\u00A01\nsite:\n  id: a\n", "g.yaml:1: this is not valid YAML: unexpected key name; line 1 has a no-break space"},
+		"broken name":    {minimal + `sinks: {"a\nb": {}}`, `g.yaml:4: sinks.a\nb: the name`},
+		"two documents":  {minimal + "---\nweb: {}", "g.yaml:5: a second document"},
+		"aliases":        {bomb, tooBig},
+		"deep":           {"a: " + strings.Repeat("[", 40) + strings.Repeat("]", 40), tooBig},
+		"very deep":      {"a: " + strings.Repeat("[", 20_000), tooBig},
+		"deep dashes":    {strings.Repeat("- ", 20_000), tooBig},
+		"large":          {strings.Repeat("#", 4<<20+1), "g.yaml: the file is larger than the limit of 4 MiB"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, errs := load(t, c[0])

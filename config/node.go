@@ -73,7 +73,11 @@ func parseTree(text string, errorf func(line int, format string, args ...any)) *
 		if yamlErr, ok := errors.AsType[yaml.Error](err); ok && yamlErr.GetToken() != nil {
 			line, cause = yamlErr.GetToken().Position.Line, yamlErr.GetMessage()
 		}
-		errorf(line, "this is not valid YAML: %s; indent with spaces, and put text that holds any of { } [ ] : # in quotes", cause)
+		advice := "indent with spaces, and put text that holds any of { } [ ] : # in quotes"
+		if before, _, ok := strings.Cut(text, "\u00A0"); ok {
+			advice = fmt.Sprintf("line %d has a no-break space, as text from a web page may; retype it", strings.Count(before, "\n")+1)
+		}
+		errorf(line, "this is not valid YAML: %s; %s", cause, advice)
 		return nil
 	}
 	b := treeBuilder{errorf: errorf, anchors: map[string]*node{}}

@@ -53,7 +53,7 @@ func lines(problems []problem) []string {
 	for _, p := range slices.SortedStableFunc(slices.Values(problems), func(a, b problem) int {
 		return cmp.Or(rank[a.file]-rank[b.file], a.line-b.line, strings.Compare(a.text, b.text))
 	}) {
-		if p.line == 0 {
+		if p.text = strings.ReplaceAll(p.text, "\n", `\n`); p.line == 0 {
 			out = append(out, p.file+": "+p.text)
 		} else {
 			out = append(out, fmt.Sprintf("%s:%d: %s", p.file, p.line, p.text))

@@ -105,8 +105,8 @@ func (d dice) message(series []*message.Series) message.Message {
 	return m
 }
 
-// canonical writes quads with their blank nodes numbered as first met.
-func canonical(quads []rdf.Quad) (lines []string) {
+// canonical numbers blank nodes as they are first met.
+func canonical(quads []rdf.Quad) (renamed []rdf.Quad) {
 	var blanks []rdf.Term
 	var rename func(rdf.Term) rdf.Term
 	rename = func(term rdf.Term) rdf.Term {
@@ -122,17 +122,9 @@ func canonical(quads []rdf.Quad) (lines []string) {
 		return term
 	}
 	for _, q := range quads {
-		lines = append(lines, fmt.Sprintf("%#v", []string{rename(q.Subject).String(), q.Predicate.String(), rename(q.Object).String(), q.Object.Value()[:literalLength(q.Object)]}))
+		renamed = append(renamed, rdf.Quad{Subject: rename(q.Subject), Predicate: q.Predicate, Object: rename(q.Object), Graph: q.Graph})
 	}
-	return lines
-}
-
-// literalLength lets canonical show a literal's bytes, which String would mend.
-func literalLength(term rdf.Term) int {
-	if term.Kind() != rdf.KindLiteral {
-		return 0
-	}
-	return len(term.Value())
+	return renamed
 }
 
 func readAll(t *testing.T, f message.Format, text []byte) (messages [][]rdf.Quad) {

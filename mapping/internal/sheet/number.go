@@ -13,6 +13,9 @@ var (
 	grouped = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}[.,]\d{3}( *[^\deE.,][^.,]*)?$`)
 	// bothMarks has marks for thousands, and then the other one for decimals.
 	bothMarks = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}(?:(?:,\d{3})+(\.)|(?:\.\d{3})+(,))\d+$`)
+	// spaced has spaces or apostrophes for thousands.
+	spaced = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}([\p{Zs}'’]\d{3})+([.,]\d+)?$`)
+	spaces = regexp.MustCompile(`[\p{Zs}'’]`)
 )
 
 // NormaliseNumbers gives the numbers in some columns a decimal point. "1,000" is
@@ -22,6 +25,9 @@ func (t *Table) NormaliseNumbers(columns []int) (faults []Fault) {
 	marks := map[string]bool{}
 	t.eachCell(columns, func(_ Row, _ int, cell *string) {
 		*cell = strings.Replace(*cell, "\u2212", "-", 1)
+		if spaced.MatchString(*cell) {
+			*cell = spaces.ReplaceAllString(*cell, "")
+		}
 		if m := bothMarks.FindStringSubmatch(*cell); m != nil {
 			thousands := map[string]string{".": ",", ",": "."}[m[1]+m[2]]
 			*cell, marks[m[1]+m[2]] = strings.ReplaceAll(*cell, thousands, ""), true
@@ -29,14 +35,18 @@ func (t *Table) NormaliseNumbers(columns []int) (faults []Fault) {
 			marks[m[1]] = true
 		}
 	})
+	// Spreadsheets separate with ";" where a point marks thousands.
+	isDecimal := map[string]bool{
+		".": !marks[","] && (marks["."] || t.separator != ';'),
+		",": marks[","] && !marks["."],
+	}
 	t.eachCell(columns, func(row Row, column int, cell *string) {
 		m := number.FindStringSubmatch(*cell)
 		if m == nil {
 			return
 		}
-		asDecimal := strings.Replace(*cell, ",", ".", 1)
-		if sure := m[1] == "." && !marks[","] || m[1] == "," && marks[","] && !marks["."]; sure || !grouped.MatchString(*cell) {
-			*cell = asDecimal
+		if isDecimal[m[1]] || !grouped.MatchString(*cell) {
+			*cell = strings.Replace(*cell, ",", ".", 1)
 			return
 		}
 		faults = append(faults, Fault{row.Line, fmt.Sprintf("%s: %q could mean thousands or decimals; write %s, or add a 0 to the decimals",
