@@ -8,6 +8,7 @@ import (
 	"github.com/taglift/taglift/internal/cli"
 	"github.com/taglift/taglift/northbound"
 	"github.com/taglift/taglift/northbound/file"
+	"github.com/taglift/taglift/northbound/kinesis"
 	"github.com/taglift/taglift/northbound/nats"
 	"github.com/taglift/taglift/pipeline"
 	"github.com/taglift/taglift/southbound"
@@ -25,7 +26,7 @@ type Connectors = pipeline.Connectors
 func Main(extra ...Connectors) int {
 	all := Connectors{
 		Sources: []southbound.Connector{opcua.Connector(), sparkplug.Connector(), mqtt.Connector(), modbus.Connector()},
-		Sinks:   []northbound.Connector{nats.Connector(), file.Connector(), file.Stdout(os.Stdout)},
+		Sinks:   []northbound.Connector{nats.Connector(), kinesis.Connector(), file.Connector(), file.Stdout(os.Stdout)},
 	}
 	for _, c := range extra {
 		all.Sources, all.Sinks = append(all.Sources, c.Sources...), append(all.Sinks, c.Sinks...)

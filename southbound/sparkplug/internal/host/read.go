@@ -3,7 +3,6 @@ package host
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/taglift/taglift/southbound"
@@ -57,9 +56,7 @@ func (h *Host) read(n *node, u *unit, m *received) {
 		r.retire(before)
 	}
 	if len(r.readings) > 0 {
-		// A birth repeats values, but only a device's time can show which.
-		timed := !slices.ContainsFunc(r.readings, func(r tag.Reading) bool { return r.Time.IsZero() })
-		h.out.Emit(southbound.Event{Readings: r.readings, Current: m.verb == birth, Redelivered: m.verb == birth && timed})
+		h.out.Emit(southbound.Event{Readings: r.readings, Current: m.verb == birth})
 	}
 	if r.problem != nil {
 		h.reject(m, r.problem)

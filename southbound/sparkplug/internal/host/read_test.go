@@ -66,17 +66,16 @@ func TestNewBirthReplacesAliasesAndRetiresWhatItLacks(t *testing.T) {
 	r.expect("g/n/d#y=1, g/n/d#x Stale", "g/n/d#y=2")
 }
 
-func TestBirthIsCurrentAndWithDeviceTimesRedelivered(t *testing.T) {
+func TestBirthIsCurrentAndHasDeviceTimes(t *testing.T) {
 	const a, b = `metrics{name:"a" timestamp:1000 double_value:1}`, `metrics{name:"b" double_value:1}`
-	for _, c := range []struct {
-		topic, payload string
-		want           bool
-	}{{nbirth, a, true}, {nbirth, a + b, false}, {nbirth, a + b + "timestamp:2000", true}, {ndata, a + b + "timestamp:2000", false}} {
+	for _, c := range []struct{ topic, payload string }{
+		{nbirth, a}, {nbirth, a + b}, {nbirth, a + b + "timestamp:2000"}, {ndata, a + b + "timestamp:2000"},
+	} {
 		r := newRig(t, defaults())
 		r.send(nbirth, a+b)
 		r.send(c.topic, c.payload)
 		e := r.last()
-		if e.Redelivered != c.want || e.Current != (c.topic == nbirth) || e.Readings[0].Time.UnixMilli() != 1000 {
+		if e.Redelivered || e.Current != (c.topic == nbirth) || e.Readings[0].Time.UnixMilli() != 1000 {
 			t.Errorf("%s %s gives %+v", c.topic, c.payload, e)
 		}
 		if strings.Contains(c.payload, "2000") && e.Readings[1].Time.UnixMilli() != 2000 {
