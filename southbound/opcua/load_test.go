@@ -82,8 +82,8 @@ func cpuTime(b *testing.B) time.Duration {
 // once a second. It fails if one value is lost or out of order, or comes more than
 // five seconds after it was due. An iteration lasts 30 s.
 //
-// node-opcua needs a processor to itself to keep that pace. The stand-in needs
-// little, and so shows what the reader can do on a busy machine.
+// node-opcua needs more than one ordinary processor to keep that pace. The
+// stand-in needs little, and so shows what the reader can do.
 func BenchmarkFiftyThousandTags(b *testing.B) {
 	b.Run("node-opcua", func(b *testing.B) {
 		// It takes quadratic time to fill a subscription, so they are kept small.
@@ -91,7 +91,10 @@ func BenchmarkFiftyThousandTags(b *testing.B) {
 		p := ownPlant(b, limits, fmt.Sprintf("scope.nodes = Array.from({length: %d}, (_, i) => add('T' + i, 'Int32', 0))", loadTags))
 		hold(b, p, func(first, last int) {
 			if first > 0 {
-				p.do("await changeEverySecond(nodes, %d, %d)", first, last)
+				b.Logf("node-opcua used %s s of processor time for %d s of changes", p.do(`const before = process.cpuUsage();
+					await changeEverySecond(nodes, %d, %d);
+					const used = process.cpuUsage(before);
+					return Math.round((used.user + used.system) / 1e6)`, first, last), last-first+1)
 			}
 		})
 	})

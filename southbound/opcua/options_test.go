@@ -18,7 +18,7 @@ func TestEveryWrongOptionIsReported(t *testing.T) {
 		"url: http://127.0.0.1":                                 {":1: url: must have the form"},
 		"url: opc.tcp://127.0.0.1:70000":                        {"the port must be"},
 		"url: opc.tcp://me:hunter2@127.0.0.1":                   {"must not hold a login"},
-		url + "secuirty: none":                                  {`:2:`, `did you mean "security"`},
+		url + "securitx: none":                                  {`:2:`, `did you mean "security"`},
 		url + "security: Basic256Sha265":                        {`did you mean "Basic256Sha256"`},
 		url + "security: none\nsecurity_mode: x":                {`:3: security_mode: unknown mode`, "no effect with security: none"},
 		url + "password: hunter2\ncert: a.pem":                  {":2: password: needs a username", ":3: cert: cert and key must be given together"},

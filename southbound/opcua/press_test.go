@@ -42,7 +42,18 @@ func TestReadsTheDemoPress(t *testing.T) {
 	if r := run.WaitReadings(force, 3); r[1].Value == r[2].Value {
 		t.Errorf("the force does not change: %v", r)
 	}
-	if status := run.Supervisor.Status(); len(status.Warnings) > 0 || status.Counts["connections"] != 1 {
+
+	// Other clients come and go without disturbing one that stays.
+	other := sourcetest.Config{Options: "{url: 'opc.tcp://" + addr + "', security: none}", Tags: []southbound.Tag{{Address: force}}}
+	stays := sourcetest.Start(t, opcua.Connector(), other)
+	stays.WaitReadings(force, 1)
+	status := run.Supervisor.Status()
+	run.Stop()
+	visitor := sourcetest.Start(t, opcua.Connector(), other)
+	visitor.WaitReadings(force, 1)
+	visitor.Stop()
+	stays.WaitReadings(force, len(stays.Readings(force))+3)
+	if len(status.Warnings) > 0 || status.Counts["connections"] != 1 {
 		t.Errorf("the status is %+v", status)
 	}
 }

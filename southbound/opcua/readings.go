@@ -26,7 +26,7 @@ const (
 
 // batch is the readings that wait to be emitted.
 type batch struct {
-	again []tag.Reading // first values, which may have been stored before
+	first []tag.Reading // each item's first since a break, which may have been stored before
 	fresh []tag.Reading
 }
 
@@ -34,9 +34,9 @@ type batch struct {
 // of each item is kept. ack, if set, is called when all is on disk.
 func (r *reader) flush(ctx context.Context, ack func()) error {
 	b := r.batch
-	r.batch = batch{b.again[:0], b.fresh[:0]}
-	if len(b.again) > 0 {
-		if err := r.out.Emit(ctx, southbound.Event{Readings: b.again, Redelivered: true}); err != nil {
+	r.batch = batch{b.first[:0], b.fresh[:0]}
+	if len(b.first) > 0 {
+		if err := r.out.Emit(ctx, southbound.Event{Readings: b.first, Current: true}); err != nil {
 			return err
 		}
 	}
@@ -53,8 +53,8 @@ func (r *reader) take(ctx context.Context, it *item, v wire.DataValue) (err erro
 		r.noteHole(it, at)
 	}
 	to := &r.batch.fresh
-	if !it.current && !at.IsZero() {
-		to = &r.batch.again
+	if !it.current {
+		to = &r.batch.first
 	}
 	start := len(*to)
 	var flaw error

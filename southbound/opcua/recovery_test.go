@@ -130,7 +130,7 @@ func TestValuesOfABriefCutAreRecovered(t *testing.T) {
 	equal(t, "the still tag", summary(still), "7 Stale 7 Stale 7")
 	for _, e := range run.Events() {
 		if slices.ContainsFunc(e.Readings, func(r tag.Reading) bool { return r.Address == still[0].Address && r.Quality == tag.Good }) {
-			equal(t, "redelivered", e.Redelivered, true)
+			equal(t, "marked as current", e.Current, true)
 		}
 	}
 }

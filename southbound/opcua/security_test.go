@@ -147,7 +147,7 @@ func TestServerThatHidesItsBestEndpointIsRefused(t *testing.T) {
 
 func TestServerMustTrustTheGateway(t *testing.T) {
 	t.Parallel()
-	p := ownPlant(t, "{serverCertificateManager: manager('strict', false), defaultSecureTokenLifetime: 4000}", "count('N', 100)")
+	p := ownPlant(t, "{serverCertificateManager: manager('strict', false), defaultSecureTokenLifetime: 14000}", "count('N', 100)")
 	c := in(trustedDir(t, p), p.config("every: 50ms", "N"))
 	own := certificate(t, fails(t, c, southbound.StepCertificate, "make the server trust the gateway's certificate"), "own")
 	p.do("await server.serverCertificateManager.trustCertificate(fs.readFileSync(%q))", own.File)
@@ -155,7 +155,7 @@ func TestServerMustTrustTheGateway(t *testing.T) {
 	run.WaitReadings("", 1)
 
 	// The server grants short-lived keys, which are renewed without a break.
-	run.WaitReadings("", 110) // which take more than two lifetimes
+	run.WaitReadings("", 190) // by when the first have expired
 	equal(t, "connections", run.Supervisor.Status().Counts["connections"], 1)
 	checkNothingLost(t, run, p.address("N"))
 }

@@ -3,6 +3,7 @@
 package press
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -42,6 +43,7 @@ func Start(addr string) (stop func(), err error) {
 		server.EnableAuthMode(ua.UserTokenTypeAnonymous),
 	)
 	answerToAnyName(srv)
+	numberSubscriptions(srv)
 	m := newMachine()
 	variables := addNodes(srv, m)
 
@@ -86,6 +88,29 @@ func answerToAnyName(srv *server.Server) {
 				},
 				Endpoints: srv.Endpoints(),
 			}, nil
+		})
+}
+
+// numberSubscriptions keeps the IDs of subscriptions apart. The library numbers a
+// new one by how many there are, and so would reuse a live ID once an older one has
+// ended. While it counts, the holes below the highest ID are filled.
+func numberSubscriptions(srv *server.Server) {
+	srv.RegisterHandler(id.CreateSubscriptionRequest_Encoding_DefaultBinary,
+		func(channel *uasc.SecureChannel, r ua.Request, request uint32) (ua.Response, error) {
+			service, filler := srv.SubscriptionService, server.NewSubscription()
+			service.Mu.Lock()
+			for _, live := range slices.Collect(maps.Keys(service.Subs)) {
+				for n := uint32(1); n < live; n++ {
+					service.Subs[n] = cmp.Or(service.Subs[n], filler)
+				}
+			}
+			service.Mu.Unlock()
+			defer func() {
+				service.Mu.Lock()
+				defer service.Mu.Unlock()
+				maps.DeleteFunc(service.Subs, func(_ uint32, s *server.Subscription) bool { return s == filler })
+			}()
+			return service.CreateSubscription(channel, r, request)
 		})
 }
 

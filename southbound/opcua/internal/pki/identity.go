@@ -99,7 +99,7 @@ func create(folder, site string) error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(draft)
+	defer func() { _ = os.RemoveAll(draft) }() // Nothing reads a draft that is left.
 	keyPEM := pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})
 	if err := errors.Join(
 		fsutil.WriteFile(filepath.Join(draft, ownKey), keyPEM, 0o600),
