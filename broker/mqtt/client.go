@@ -38,6 +38,7 @@ type Client struct {
 
 	life    context.Context // its cause is why the connection ended
 	kill    context.CancelCauseFunc
+	closing atomic.Bool // the broker is expected to hang up
 	workers sync.WaitGroup
 
 	inbox  chan *Message
@@ -102,6 +103,9 @@ func (c *Client) start() {
 
 // end closes the connection. The first reason stands.
 func (c *Client) end(reason error) {
+	if c.closing.Load() {
+		reason = ErrClosed
+	}
 	c.kill(reason)
 	c.link.socket.Close()
 }
@@ -160,6 +164,7 @@ func (c *Client) reply(kind byte, id uint16) {
 func (c *Client) Close() {
 	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
+	c.closing.Store(true)
 	if c.write(ctx, []byte{packets.DISCONNECT << 4, 0}) == nil {
 		c.kill(ErrClosed)
 		// Closing with unread data resets the connection, and the broker could
