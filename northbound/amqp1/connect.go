@@ -18,6 +18,9 @@ const (
 	// idleTimeout is how long the broker may be silent. It is asked to speak
 	// twice as often.
 	idleTimeout = 30 * time.Second
+	// writeTimeout leaves it to the forwarder's deadlines, which allow for a slow
+	// link. With no timeout at all, the client fails its own keepalives.
+	writeTimeout = time.Hour
 	// envelope is more than a message's encoding adds to its fields.
 	envelope = 256
 )
@@ -37,9 +40,8 @@ type link struct {
 
 func (t *target) attach(ctx context.Context, socket *amqpsink.Socket) (amqpsink.Link, northbound.Traits, error) {
 	conn, err := amqp.NewConn(ctx, socket, &amqp.ConnOptions{
-		HostName: t.hostname, SASLType: t.login(), IdleTimeout: idleTimeout,
-		WriteTimeout: -1, // The forwarder's deadlines decide, as they allow for a slow link.
-		Properties:   map[string]any{"product": "Taglift", "connection_name": t.client},
+		HostName: t.hostname, SASLType: t.login(), IdleTimeout: idleTimeout, WriteTimeout: writeTimeout,
+		Properties: map[string]any{"product": "Taglift", "connection_name": t.client},
 	})
 	if err != nil {
 		return nil, northbound.Traits{}, t.loginError(err, socket.Failure())

@@ -48,8 +48,9 @@ func TestRabbitMQ(t *testing.T) {
 		t.Run(name+" silent while idle", func(t *testing.T) {
 			select {
 			case err := <-lost:
-				if err == nil {
-					t.Error("Watch gave no reason")
+				// It must be the broker's heartbeats that fail, and not the sink's.
+				if text := fmt.Sprint(err); !strings.Contains(text, "read tcp") || !strings.Contains(text, "timeout") {
+					t.Errorf("the reason is %q", text)
 				}
 			case <-time.After(testenv.Patience):
 				t.Error("the sink has not noticed")
