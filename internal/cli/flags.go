@@ -51,7 +51,10 @@ func (f configFlag) load(e *env, log *slog.Logger, probe bool) (pipeline.Loader,
 		fmt.Fprintln(e.stderr, err)
 		return loader, nil, errSaid
 	}
-	return loader, plan, nil
+	if probe {
+		err = becomeOwner(plan.Config.Store.Dir)
+	}
+	return loader, plan, err
 }
 
 // probe returns one source of the configuration, made only to be looked at.

@@ -62,7 +62,7 @@ func Run(ctx context.Context, o Options) error {
 		start func(addr string) (stop func(), err error)
 	}{
 		{at.NATS, func(addr string) (func(), error) { return startNATS(addr, filepath.Join(o.Dir, "jetstream")) }},
-		{at.MQTT, sensors.StartBroker}, {at.MQTT, sensors.Start}, {at.MQTT, cell.Start},
+		{at.MQTT, sensors.StartBroker}, {at.MQTT, sensors.Start},
 		{at.OPCUA, press.Start}, {at.Modbus, meter.Start},
 	} {
 		stop, err := part.start(part.addr)
@@ -79,12 +79,28 @@ func Run(ctx context.Context, o Options) error {
 	}
 	defer stopViewing()
 	ctx, cancel := context.WithCancel(ctx)
-	var watcher sync.WaitGroup
-	defer watcher.Wait()
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
 	defer cancel()
 	saved := make(chan struct{})
-	watcher.Go(func() { watch(ctx, []string{config, table}, saved) })
+	helpers.Go(func() { watch(ctx, []string{config, table}, saved) })
+	helpers.Go(func() { runCell(ctx, at.MQTT, o.Log) })
 	return daemon.Run(ctx, loader, plan, saved)
+}
+
+// runCell starts the robot cell once the gateway is likely to hear its birth, so
+// that the demo does not open with a warning. Otherwise a rebirth mends that.
+func runCell(ctx context.Context, broker string, log *slog.Logger) {
+	if backoff.Sleep(ctx, time.Second) != nil {
+		return
+	}
+	stop, err := cell.Start(broker)
+	if err != nil {
+		log.Error("cannot start the robot cell", "error", err)
+		return
+	}
+	<-ctx.Done()
+	stop()
 }
 
 // watch signals when some files have changed and then stayed the same.

@@ -114,6 +114,6 @@ func (v *viewer) line(sensor string, observation, result node) {
 	if unit != "" {
 		unit = path.Base(unit)
 	}
-	fmt.Fprintf(v.out, "%s  %-36s %18s %-13s %s\n", at.Local().Format(time.TimeOnly), name,
+	fmt.Fprintf(v.out, "%s  %-36s %18s %-15s %s\n", at.Local().Format(time.TimeOnly), name,
 		find("hasSimpleResult", "value", "hasValue"), unit, strings.TrimPrefix(find("resultQuality"), message.Namespace))
 }
