@@ -128,7 +128,6 @@ func filesLike(dir, pattern string) []string {
 	return must(filepath.Glob(filepath.Join(dir, logFolder, pattern)))
 }
 
-// sizeOf may miss files that are being deleted.
 func sizeOf(files []string) (size int64) {
 	for _, file := range files {
 		if info, err := os.Stat(file); err == nil {
@@ -147,4 +146,12 @@ func listing(t testing.TB, dir string) (text string) {
 		return err
 	}))
 	return text
+}
+
+func numbersIn(t testing.TB, l *Log) (numbers []uint64) {
+	for m, err := range l.Messages(0) {
+		check(t, err)
+		numbers = append(numbers, numberOf(m))
+	}
+	return numbers
 }

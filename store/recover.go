@@ -27,10 +27,8 @@ func (s *Store) recover() error {
 		}
 	}
 	s.sortSegments()
-	if len(sizes) > 0 {
-		s.writer.failure = s.syncFound()
-		s.writer.unsettled = s.writer.failure != nil
-	}
+	s.writer.failure = s.syncFound()
+	s.writer.unsettled = s.writer.failure != nil
 	if err := s.findEnds(!s.writer.unsettled); err != nil {
 		return err
 	}

@@ -77,4 +77,9 @@ func (d Dir) open(name string, flags int) (File, error) {
 func (d Dir) Remove(name string) error { return os.Remove(filepath.Join(string(d), name)) }
 
 // Sync implements Folder.
-func (d Dir) Sync() error { return fsutil.SyncDir(string(d)) }
+func (d Dir) Sync() error {
+	if err := fsutil.SyncDir(string(d)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}

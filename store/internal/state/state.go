@@ -3,6 +3,7 @@
 package state
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -49,42 +50,20 @@ type File struct {
 
 // Load implements DB.
 func (f *File) Load() (map[string][]byte, error) {
-	f.values = map[string][]byte{}
-	err := guard(func() error {
-		db, err := bbolt.Open(f.Path, 0o640, &bbolt.Options{ReadOnly: true, Timeout: time.Second})
-		if err != nil {
-			return err
-		}
-		defer db.Close()
-		return db.View(f.read)
-	})
-	if errors.Is(err, fs.ErrNotExist) {
+	file, readErr := os.ReadFile(f.Path)
+	values, err := read(file)
+	if err = cmp.Or(readErr, err); errors.Is(err, fs.ErrNotExist) {
 		err = nil
 	}
-	f.damaged = err != nil
-	return maps.Clone(f.values), err
+	f.values, f.damaged = values, err != nil
+	return maps.Clone(values), err
 }
 
-func (f *File) read(tx *bbolt.Tx) (err error) {
-	b := tx.Bucket([]byte(bucket))
-	if b == nil {
-		return errors.New("the file is damaged, or in a newer format")
-	}
-	c := b.Cursor()
-	for key, sealed := c.First(); key != nil; key, sealed = c.Next() {
-		if len(sealed) < 4 || binary.LittleEndian.Uint32(sealed) != checksum(key, sealed[4:]) {
-			err = errors.New("a value fails its checksum")
-		} else {
-			f.values[string(key)] = append([]byte{}, sealed[4:]...)
-		}
-	}
-	return err
-}
-
-// Save implements DB.
+// Save implements DB. It leaves out a key that is too long for bbolt, which
+// would keep all others from being saved.
 func (f *File) Save(changes map[string][]byte) error {
 	for key, value := range changes {
-		if f.values[key] = value; value == nil {
+		if f.values[key] = value; value == nil || len(key) > bbolt.MaxKeySize {
 			delete(f.values, key)
 		}
 	}
@@ -104,7 +83,7 @@ func (f *File) replace() (err error) {
 	fresh := f.Path + ".new"
 	_ = os.Remove(fresh) // A crash may have left one.
 	defer os.Remove(fresh)
-	if f.db, err = bbolt.Open(fresh, 0o640, &bbolt.Options{Timeout: time.Second}); err != nil {
+	if f.db, err = bbolt.Open(fresh, 0o640, &bbolt.Options{Timeout: time.Second, PageSize: pageSize}); err != nil {
 		return err
 	}
 	if err := f.update(f.values); err != nil {
@@ -128,18 +107,16 @@ func (f *File) update(changes map[string][]byte) error {
 		}
 		// Out of order, bbolt takes quadratic time over a large transaction.
 		for _, name := range slices.Sorted(maps.Keys(changes)) {
-			switch key, value := []byte(name), changes[name]; {
-			case len(key) > bbolt.MaxKeySize: // It must not keep the others from being saved.
-			case value == nil:
+			if key, value := []byte(name), f.values[name]; value == nil {
 				err = b.Delete(key)
-			default:
+			} else {
 				err = b.Put(key, append(binary.LittleEndian.AppendUint32(nil, checksum(key, value)), value...))
 			}
 			if err != nil {
 				return err
 			}
 		}
-		return nil
+		return b.SetSequence(uint64(len(f.values))) // so that a lost key is noticed
 	})
 }
 
@@ -157,7 +134,8 @@ func checksum(key, value []byte) uint32 {
 	return crc32.Update(crc32.ChecksumIEEE(key), crc32.IEEETable, value)
 }
 
-// guard turns the panics and faults with which bbolt meets damage into errors.
+// guard turns the panics and faults with which bbolt meets a failing disk into
+// errors.
 func guard(f func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
