@@ -7,6 +7,8 @@ import (
 
 	"github.com/taglift/taglift/internal/cli"
 	"github.com/taglift/taglift/northbound"
+	"github.com/taglift/taglift/northbound/amqp"
+	"github.com/taglift/taglift/northbound/amqp1"
 	"github.com/taglift/taglift/northbound/file"
 	"github.com/taglift/taglift/northbound/kinesis"
 	"github.com/taglift/taglift/northbound/nats"
@@ -26,7 +28,9 @@ type Connectors = pipeline.Connectors
 func Main(extra ...Connectors) int {
 	all := Connectors{
 		Sources: []southbound.Connector{opcua.Connector(), sparkplug.Connector(), mqtt.Connector(), modbus.Connector()},
-		Sinks:   []northbound.Connector{nats.Connector(), kinesis.Connector(), file.Connector(), file.Stdout(os.Stdout)},
+		Sinks: []northbound.Connector{
+			nats.Connector(), kinesis.Connector(), amqp.Connector(), amqp1.Connector(), file.Connector(), file.Stdout(os.Stdout),
+		},
 	}
 	for _, c := range extra {
 		all.Sources, all.Sinks = append(all.Sources, c.Sources...), append(all.Sinks, c.Sinks...)

@@ -170,7 +170,7 @@ func (in *intake) appendQuads(ctx context.Context, m message.Message, reserved b
 
 // Reject implements southbound.Destination.
 func (in *intake) Reject(ctx context.Context, r southbound.Reject) error {
-	letter := store.DeadLetter{Time: time.Now(), Source: in.name, Address: r.Address, Payload: r.Payload, Reason: r.Reason.Error()}
+	letter := store.DeadLetter{Time: time.Now(), Source: in.name, Address: r.Address, Payload: r.Payload, Truncated: r.Truncated, Reason: r.Reason.Error()}
 	if err := in.store.AddDeadLetter(ctx, letter, r.Ack); err != nil {
 		return err
 	}

@@ -35,8 +35,10 @@ type Event struct {
 // Reject is a payload that cannot be read. It is kept as a dead letter.
 type Reject struct {
 	Address string // such as the topic
-	Payload []byte // borrowed; may be cut short if it was too large
-	Reason  error
+	Payload []byte // borrowed
+	// Truncated says that Payload is only the start of one that was too large.
+	Truncated bool
+	Reason    error
 	// Ack is as in Event, and keeps its order among the events' calls.
 	Ack func()
 }

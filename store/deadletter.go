@@ -84,7 +84,9 @@ func (s *Store) AddDeadLetter(ctx context.Context, d DeadLetter, durable func())
 				limit--
 			}
 		}
-		d.Payload = d.Payload[:limit]
+		d.Payload, d.Truncated = d.Payload[:limit], true
+	}
+	if d.Truncated {
 		say(pTruncated, rdf.Literal("true", rdf.XSDBoolean))
 	}
 	if utf8.Valid(d.Payload) && bytes.IndexByte(d.Payload, 0) < 0 {

@@ -78,7 +78,11 @@ func (v *statusView) printSources() {
 		if offset, ok := s.WorstClockOffset(); ok {
 			clock = span(offset)
 		}
-		t.row(name, s.Type, state(s.Up, false), span(time.Since(s.Since)), s.Lifted.Tags, s.Lifted.Readings, s.Lifted.Duplicates, s.Gaps, s.DeadLetters, clock)
+		condition := state(s.Up, false)
+		if s.Up && len(s.Warnings) > 0 {
+			condition = "degraded"
+		}
+		t.row(name, s.Type, condition, span(time.Since(s.Since)), s.Lifted.Tags, s.Lifted.Readings, s.Lifted.Duplicates, s.Gaps, s.DeadLetters, clock)
 	}
 	_ = t.flush()
 }

@@ -33,13 +33,14 @@ func (g *gateway) waitStored(n int) {
 func TestDeadLetters(t *testing.T) {
 	t.Parallel()
 	broker := startMosquitto(t)
-	g := newGateway(t, strings.Replace(mqttSource(broker), "time:", "max_payload: 200, time:", 1)+
+	g := newGateway(t, strings.Replace(mqttSource(broker), "time:", "max_payload: 200, format: json, time:", 1)+
 		"sinks:\n  bad: {type: file, path: bad.trig, from: dead-letters}\n")
 	g.start()
 	large := `{"ts": 1767225601, "n": 1` + strings.Repeat(" ", 200) + "}"
 	publish(t, broker, "plant/oven", slices.Concat(counter(0, 1), []string{large, "{\"n\": \x1b[2J"}, counter(2, 3)))
+	publish(t, broker, "plant/door", []string{"open"})
 	g.waitStored(2)
-	g.waitMetric(`taglift_sink_messages{sink="bad",state="delivered",stream="dead-letters"} 2`)
+	g.waitMetric(`taglift_sink_messages{sink="bad",state="delivered",stream="dead-letters"} 3`)
 	forwarded, err := os.ReadFile(filepath.Join(g.dir, "bad.trig"))
 	check(t, err)
 	if letters := parse(t, forwarded).where("urn:taglift:address", "plant/oven"); len(letters) != 2 || letters[1]["urn:taglift:payload"] != "{\"n\": \x1b[2J" {
@@ -53,15 +54,16 @@ func TestDeadLetters(t *testing.T) {
 	// They were acknowledged, so a restart brings no more; and one can be mended.
 	g.stop()
 	contains(t, g.fails(1, "dead-letters", "retry", "--all"), "not running")
-	g.edit("gateway.yaml", "max_payload: 200, ", "")
+	g.edit("gateway.yaml", "max_payload: 200, format: json, ", "")
 	g.start()
-	contains(t, g.fails(1, "dead-letters", "retry", "--all"), "1 of 2 dead letters went through", "1 is kept")
-	if got := parse(t, []byte(g.run("export"))).values(ovenN); !slices.Equal(got, []string{"0", "2", "1"}) {
+	contains(t, g.fails(1, "dead-letters", "retry", "--all"), "1 of 3 dead letters went through", "0 is kept: only the start", "1 is kept: JSON")
+	stored := parse(t, []byte(g.run("export")))
+	if got := append(stored.values(ovenN), stored.values("sensors/plant/door")...); !slices.Equal(got, []string{"0", "2", "open"}) {
 		t.Errorf("stored %v", got)
 	}
-	contains(t, g.fails(1, "dead-letters", "purge", "0"), "there is no dead letter 0")
+	contains(t, g.fails(1, "dead-letters", "purge", "2"), "there is no dead letter 2")
 	g.fails(2, "dead-letters", "purge")
-	contains(t, g.run("dead-letters", "purge", "--all"), "Deleted 1 dead letter.")
+	contains(t, g.run("dead-letters", "purge", "--all"), "Deleted 2 dead letters.")
 	g.stop()
 	contains(t, g.run("dead-letters"), "no dead letters")
 }

@@ -2,24 +2,48 @@ package testenv
 
 import (
 	"bytes"
+	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 )
 
-// FreeAddr returns a loopback host:port on which nothing listens.
+// FreeAddr returns a loopback host:port on which nothing listens, and which
+// stays the test's own: it is below the ports that outgoing connections get, and
+// a UDP socket with its number keeps the tests of other packages off it.
 func FreeAddr(t testing.TB) string {
 	t.Helper()
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
+	for range 1000 {
+		addr := fmt.Sprint("127.0.0.1:", 20000+rand.IntN(12000))
+		claim, err := net.ListenPacket("udp", addr)
+		if err != nil {
+			continue
+		}
+		t.Cleanup(func() { claim.Close() })
+		if canBind(addr) {
+			return addr
+		}
 	}
-	defer l.Close()
-	return l.Addr().String()
+	t.Fatal("found no free port")
+	return ""
+}
+
+// canBind keeps children from being forked meanwhile, as one would hold a copy
+// of the socket for a moment, and seem to be the server.
+func canBind(addr string) bool {
+	syscall.ForkLock.Lock()
+	defer syscall.ForkLock.Unlock()
+	l, err := net.Listen("tcp", addr)
+	if err == nil {
+		l.Close()
+	}
+	return err == nil
 }
 
 // Port returns the port of a host:port.

@@ -22,18 +22,9 @@ type peer struct {
 	protocol string
 }
 
-// startPeer waits for the broker's own word, since among parallel tests an open
-// port may be another's. It starts again if the port was taken.
 func startPeer(t *testing.T, program, protocol string, lines ...string) *peer {
 	t.Helper()
-	p := &peer{t: t, protocol: protocol}
-	testenv.Eventually(t, "Mosquitto to run", func() bool {
-		if p.Mosquitto == nil || strings.Contains(p.Log(), "Address already in use") {
-			p.Mosquitto = testenv.StartMosquitto(t, program, lines...)
-		}
-		return strings.Contains(p.Log(), " running")
-	})
-	return p
+	return &peer{t: t, protocol: protocol, Mosquitto: testenv.StartMosquitto(t, program, lines...)}
 }
 
 // eachPeer runs f for each build of Mosquitto and each protocol.

@@ -34,6 +34,10 @@ type source struct {
 	probe      bool
 	log        *slog.Logger
 
+	// spare is the decoder for dead letters, as the other is in use by Run.
+	spare     func() *payload.Decoder
+	rereading sync.Mutex
+
 	subscribed bool // an earlier connection has had the retained messages
 	ownSession bool // the session began with this source, and so holds no surprise
 }
