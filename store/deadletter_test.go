@@ -56,7 +56,8 @@ func TestADeadLetterComesBackAsItWas(t *testing.T) {
 	if got[3].Message = &part; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v\nwant %+v", got, want)
 	}
-	for m := range s.Log(DeadLetters).Messages(0) {
+	for m, err := range s.Log(DeadLetters).Messages(0) {
+		check(t, err)
 		if text, err := message.NewRenderer(message.NQuads).AppendDocument(nil, m); err != nil || !bytes.Contains(text, []byte("<urn:taglift:DeadLetter>")) {
 			t.Errorf("a sink would be sent %q, %v", text, err)
 		}

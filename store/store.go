@@ -87,8 +87,7 @@ type Store struct {
 	sequence uint64 // of the newest segment
 	setAside int    // files of damaged bytes
 	facts    facts
-	// amnesia says, until Start, that cursors may have been lost.
-	amnesia  bool
+	amnesia  bool // until Start: cursors may have been lost
 	pending  pending
 	changed  chan struct{} // closed when WaitForRoom should look again
 	closed   bool

@@ -81,8 +81,9 @@ func (f *File) Save(changes map[string][]byte) error {
 
 func (f *File) replace() (err error) {
 	fresh := f.Path + ".new"
-	_ = os.Remove(fresh) // A crash may have left one.
-	defer os.Remove(fresh)
+	discard := func() { _ = os.Remove(fresh) }
+	discard() // A crash may have left one.
+	defer discard()
 	if f.db, err = bbolt.Open(fresh, 0o640, &bbolt.Options{Timeout: time.Second, PageSize: pageSize}); err != nil {
 		return err
 	}
