@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -38,6 +39,9 @@ type Lifter struct {
 	tags       map[place]*liveTag
 	order      []*liveTag
 	discovered int // tags that are not in the table
+	// recalled are the tags that an earlier run left with a current value, and that
+	// have not been heard from since.
+	recalled   map[place]*message.Series
 	recent     recent
 	counts     Counts
 	properties []tag.Property // scratch
@@ -46,7 +50,7 @@ type Lifter struct {
 // NewLifter returns a lifter for a source. warn is told of a tag's problems,
 // and with a nil error that they are over.
 func NewLifter(source string, m *Mapping, names *Names, warn func(subject string, err error)) *Lifter {
-	return &Lifter{source: source, mapping: m, names: names, warn: warn, tags: map[place]*liveTag{}}
+	return &Lifter{source: source, mapping: m, names: names, warn: warn, tags: map[place]*liveTag{}, recalled: map[place]*message.Series{}}
 }
 
 // SetMapping makes the readings from now on follow another mapping.
@@ -87,6 +91,9 @@ func (l *Lifter) Lift(lifted []message.Reading, readings []tag.Reading, a *Arriv
 		if t.mapping != l.mapping || in.Meta != nil && in.Meta != t.meta || !slices.Equal(t.properties, l.properties) {
 			l.resolve(t, in.Meta, l.properties)
 		}
+		if t.state == unheard {
+			delete(l.recalled, t.place)
+		}
 		out := l.stamp(t, in, a)
 		if !l.admit(t, &out, a) {
 			continue
@@ -96,7 +103,9 @@ func (l *Lifter) Lift(lifted []message.Reading, readings []tag.Reading, a *Arriv
 		}
 		out.Extra = extras
 		lifted = append(lifted, out)
-		l.counts.Readings++
+		if l.counts.Readings++; t.staleAt != 0 && t.endsStale(&out, a) {
+			lifted = append(lifted, t.last)
+		}
 	}
 	return lifted, overLimit
 }
@@ -151,7 +160,7 @@ func (l *Lifter) admit(t *liveTag, r *message.Reading, a *Arrival) bool {
 	if r.Flags&message.OnReceipt == 0 {
 		fingerprint := r.Fingerprint()
 		isCopy := (a.Redelivered || a.Retained || a.Current) && l.recent.has(fingerprint)
-		if isCopy && (!a.Current || !live || t.state != markedStale) {
+		if isCopy && (!a.Current || !live || t.staleAt == 0) {
 			if live && a.Current {
 				t.state = current
 			}
@@ -168,13 +177,13 @@ func (l *Lifter) admit(t *liveTag, r *message.Reading, a *Arrival) bool {
 	if !live {
 		return true
 	}
-	if t.holdsBack(r) {
+	if t.holdsBack(r) && !(a.Current && t.staleAt != 0) {
 		l.counts.Deadbanded++
 		return false
 	}
 	t.last, t.state = *r, current
 	if r.Quality == tag.Stale {
-		t.state = markedStale
+		t.markStale(r.Time)
 	}
 	return true
 }
@@ -184,28 +193,49 @@ func (l *Lifter) admit(t *liveTag, r *message.Reading, a *Arrival) bool {
 func (l *Lifter) Stale(lifted []message.Reading, at int64, match func(address string) bool) []message.Reading {
 	for _, t := range l.order {
 		if t.state == current && match(t.address) {
-			if t.state = markedStale; t.mapping != l.mapping {
+			if t.markStale(at); t.mapping != l.mapping {
 				l.resolve(t, nil, t.properties)
 			}
-			lifted = append(lifted, message.Reading{Series: t.series, Time: at, Quality: tag.Stale, Flags: message.OnReceipt})
+			lifted = append(lifted, staleReading(t.series, at))
 		}
 	}
 	return lifted
 }
 
+// StaleRecalled does the same for the recalled tags that have not been heard from.
+func (l *Lifter) StaleRecalled(lifted []message.Reading, at int64) []message.Reading {
+	byName := func(a, b *message.Series) int { return strings.Compare(a.Name, b.Name) }
+	for _, s := range slices.SortedFunc(maps.Values(l.recalled), byName) {
+		if t := l.tagAt(place{s.Address, s.Member}); t != nil {
+			t.markStale(at)
+		}
+		lifted = append(lifted, staleReading(s, at))
+	}
+	clear(l.recalled)
+	return lifted
+}
+
+func staleReading(s *message.Series, at int64) message.Reading {
+	return message.Reading{Series: s, Time: at, Quality: tag.Stale, Flags: message.OnReceipt}
+}
+
 // Recall takes note of a reading that an earlier run stored, so that a copy of
-// it is known. Readings must be recalled in order.
+// it is known, and its tag missed if it does not come back. Readings must be recalled in order.
 func (l *Lifter) Recall(r *message.Reading) {
 	if r.Flags&message.OnReceipt == 0 {
 		l.recent.add(r.Fingerprint())
 	}
 	at := place{r.Series.Address, r.Series.Member}
 	if r.Quality == tag.Stale {
+		delete(l.recalled, at)
 		if t := l.tagAt(at); t != nil {
-			t.state = markedStale
+			t.markStale(r.Time)
 		}
-	} else if t := l.tags[at]; t != nil && r.Flags&message.Historical == 0 {
-		t.state = unheard
+	} else if r.Flags&message.Historical == 0 {
+		l.recalled[at] = r.Series
+		if t := l.tags[at]; t != nil {
+			t.state, t.staleAt = unheard, 0
+		}
 	}
 }
 

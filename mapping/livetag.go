@@ -31,9 +31,11 @@ type liveTag struct {
 	transform  *value.Transform
 	deadband   *value.Deadband
 
-	last   message.Reading // that was stored
-	state  tagState
-	misfit bool // its last value did not fit the transform
+	last  message.Reading // that was stored
+	state tagState
+	// staleAt is the time of a Stale mark that is still the tag's latest by time.
+	staleAt int64
+	misfit  bool // its last value did not fit the transform
 }
 
 type tagState uint8
@@ -43,6 +45,27 @@ const (
 	current
 	markedStale
 )
+
+func (t *liveTag) markStale(at int64) { t.state, t.staleAt = markedStale, at }
+
+// endsStale takes note of a reading that is stored after a Stale mark. If that is
+// the device's present value, yet older than the mark, whoever asks for the tag's
+// latest observation would still get the mark. It then makes t.last the same
+// value at the time of receipt, and reports that this is to be stored too.
+func (t *liveTag) endsStale(r *message.Reading, a *Arrival) (confirm bool) {
+	if r.Quality == tag.Stale || r.Flags&message.Historical != 0 {
+		return false
+	}
+	older := r.Time <= t.staleAt && r.Flags&message.OnReceipt == 0
+	if older && !a.Current {
+		return false
+	}
+	if t.staleAt = 0; older {
+		t.last = *r
+		stampOnReceipt(&t.last, a)
+	}
+	return older
+}
 
 // holdsBack reports whether a reading is within the tag's deadband, and tells
 // nothing else that is new.

@@ -16,17 +16,19 @@ import (
 
 // The keys under which the store remembers facts for the pipeline.
 const (
-	nameKeys  = "name/"
-	aliveKeys = "alive/"
+	nameKeys   = "name/"
+	aliveKeys  = "alive/"
+	blockedKey = "blocked"
 )
 
 // Gateway is a Plan at work on its store. It is safe for concurrent use.
 type Gateway struct {
-	log      *slog.Logger
-	store    *store.Store
-	names    *mapping.Names
-	blocked  chan southbound.Gap // times for which the sources were blocked
-	notifier *task
+	log       *slog.Logger
+	store     *store.Store
+	names     *mapping.Names
+	blocked   chan southbound.Gap // times for which the sources were blocked
+	watcher   *task
+	blockedAt time.Time // the watcher's: the start of a blockage that has no gap yet
 
 	// changing is held while parts are started or stopped. What is running is
 	// published as a whole, so that Status never waits for that.
@@ -89,7 +91,7 @@ func (g *Gateway) Start() {
 	now := g.now.Load()
 	g.apply(&parts{plan: now.plan, started: time.Now(), sinks: now.sinks}, now.plan)
 	g.store.Start()
-	g.notifier = start(g.reportBlockages)
+	g.watcher = start(g.watch)
 }
 
 // Reload puts a newly loaded configuration to work, and restarts only what has
@@ -202,35 +204,9 @@ func (g *Gateway) Close() error {
 	g.changing.Lock()
 	defer g.changing.Unlock()
 	now := *g.now.Load()
-	g.notifier.stop()
+	g.watcher.stop()
 	g.stop(&now)
 	now.started = time.Time{}
 	g.now.Store(&now)
 	return g.store.Close()
-}
-
-// unblocked is only called by the store's one goroutine, so once it has made
-// room in the channel, it can send.
-func (g *Gateway) unblocked(from, to time.Time, reason string) {
-	select {
-	case untold := <-g.blocked:
-		from = untold.From // One long gap stands for both.
-	default:
-	}
-	g.blocked <- southbound.Gap{From: from, To: to, Reason: reason}
-}
-
-// reportBlockages stores a gap for every source when the store takes values again.
-func (g *Gateway) reportBlockages(ctx context.Context) {
-	for {
-		select {
-		case gap := <-g.blocked:
-			sources := g.now.Load().sources
-			for _, name := range sortedKeys(sources) {
-				_ = sources[name].Gap(ctx, gap) // It fails only at shutdown.
-			}
-		case <-ctx.Done():
-			return
-		}
-	}
 }

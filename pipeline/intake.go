@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -127,7 +128,10 @@ func (in *intake) appendReadings(readings []message.Reading, received int64, ref
 	if len(readings) == 0 {
 		return refused, nil
 	}
-	err := in.stream.Append(store.Entry{Messages: []message.Message{{Source: in.name, Received: received, Readings: readings}}})
+	err := store.ErrTooLarge
+	if len(readings) <= message.MaxReadings {
+		err = in.stream.Append(store.Entry{Messages: []message.Message{{Source: in.name, Received: received, Readings: readings}}})
+	}
 	switch r := &readings[0]; {
 	case err == nil:
 		if in.messages.Add(1) == 1 {
@@ -196,21 +200,27 @@ func (in *intake) Gap(ctx context.Context, g southbound.Gap) error {
 
 // Stale implements southbound.Destination.
 func (in *intake) Stale(ctx context.Context, at time.Time, match func(address string) bool) error {
+	if _, ok := message.UnixNano(at); !ok {
+		at = time.Now()
+	}
+	return in.appendMarks(ctx, func() []message.Reading { return in.lifter.Stale(nil, receiptTime(at), match) })
+}
+
+// staleRecalled marks the tags of an earlier run that have not come back.
+func (in *intake) staleRecalled(ctx context.Context) error {
+	return in.appendMarks(ctx, func() []message.Reading { return in.lifter.StaleRecalled(nil, receiptTime(time.Now())) })
+}
+
+func (in *intake) appendMarks(ctx context.Context, mark func() []message.Reading) error {
 	if err := in.stream.WaitForRoom(ctx, true); err != nil {
 		return err
 	}
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	now := time.Now()
-	if _, ok := message.UnixNano(at); !ok {
-		at = now
-	}
-	for rest := in.lifter.Stale(nil, receiptTime(at), match); len(rest) > 0; {
-		n := min(len(rest), message.MaxReadings)
-		if _, err := in.appendReadings(rest[:n], receiptTime(now), nil); err != nil {
+	for marks := range slices.Chunk(mark(), message.MaxReadings) {
+		if _, err := in.appendReadings(marks, receiptTime(time.Now()), nil); err != nil {
 			return err
 		}
-		rest = rest[n:]
 	}
 	return nil
 }

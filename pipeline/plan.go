@@ -46,7 +46,8 @@ type Plan struct {
 
 type sourcePlan struct {
 	config.Source
-	source southbound.Source
+	source  southbound.Source
+	listens bool
 	// requests are the tags that it reads, unless it takes whatever arrives.
 	requests []mapping.Request
 	// mapping is the one in force, which may be newer than the plan's.
@@ -91,11 +92,28 @@ func (l Loader) Load() (*Plan, error) {
 			p.sinks[name] = l.planSink(c, name, connector)
 		}
 	}
+	warnOfUnreadStreams(c)
 	if err := report.Err(); err != nil {
 		return nil, err
 	}
 	p.Warnings = report.Warnings()
 	return p, nil
+}
+
+// warnOfUnreadStreams looks for a stream that was forgotten in the sinks' `from`.
+func warnOfUnreadStreams(c *config.Config) {
+	read := []string{config.DeadLetterStream}
+	for _, s := range c.Sinks {
+		read = append(read, s.From...)
+	}
+	for _, s := range c.Streams {
+		read = append(read, s.From...)
+	}
+	for _, name := range c.StreamNames() {
+		if len(c.Sinks) > 0 && !slices.Contains(read, name) {
+			c.Rest.Warnf("sinks", "no sink has the stream %s in its `from`, so that is stored and not forwarded", name)
+		}
+	}
 }
 
 // choose finds the connector of a type. Of two, the later wins.
@@ -115,7 +133,7 @@ func choose[C any](connectors []C, wanted string, at *config.Section, typeOf fun
 }
 
 func (l Loader) planSource(p *Plan, name string, connector southbound.Connector, report *config.Report) *sourcePlan {
-	s := &sourcePlan{Source: p.Config.Sources[name]}
+	s := &sourcePlan{Source: p.Config.Sources[name], listens: connector.Listens}
 	s.mapping.Store(p.Mapping)
 	var tags []southbound.Tag
 	for _, r := range p.Mapping.Requests(name) {

@@ -45,14 +45,13 @@ func (g *Gateway) newSink(name string, p *sinkPlan) *sink {
 func (g *Gateway) newFeed(name string, p *sinkPlan, l *store.Log, log *slog.Logger) *feed {
 	cursor, isNew := l.Cursor(sinkCursors+name, p.Hold == nil || *p.Hold)
 	f := &feed{Log: l, cursor: cursor, store: g.store, sink: name}
-	if !isNew {
-		return f
-	}
 	at, timeErr := time.Parse(time.RFC3339, p.Start)
 	switch old := g.cursorsOf(p.RenamedFrom)[l.Name()]; {
 	case old != nil:
+		// Also if the sink has run without it: to repeat is better than to skip.
 		cursor.Advance(old.Position())
 		old.Remove()
+	case !isNew:
 	case p.Start == "latest":
 		end, _ := l.End()
 		cursor.Advance(end, nil)

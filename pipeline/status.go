@@ -131,6 +131,11 @@ func (s *Status) Problems() (problems []string) {
 	}
 	for _, name := range sortedKeys(s.Sinks) {
 		add(s.Sinks[name].Error, "sink %s: ", name)
+		for _, stream := range sortedKeys(s.Sinks[name].Streams) {
+			if b := s.Sinks[name].Streams[stream]; b.Dropped+b.Damaged > 0 {
+				problems = append(problems, fmt.Sprintf("sink %s never got some of %s: %d dropped for room, %d damaged on disk", name, stream, b.Dropped, b.Damaged))
+			}
+		}
 	}
 	for _, name := range sortedKeys(s.Streams) {
 		add(s.Streams[name].Error, "stream %s: ", name)
@@ -146,6 +151,6 @@ func (s *Status) Problems() (problems []string) {
 }
 
 func (o Orphan) problem() string {
-	return fmt.Sprintf("%d messages of %s are kept for the sink %s, which no longer reads it, and will fill the store; "+
-		"put the sink back, give its successor `renamed_from: %[3]s`, or run `gateway forget %[3]s`", o.Waiting, o.Stream, o.Sink)
+	return fmt.Sprintf("the backlog of %[2]s (%[1]d waiting) is kept for the sink %[3]s, which no longer reads it, and will fill the store; "+
+		"have the sink read it again, give its successor `renamed_from: %[3]s`, or run `gateway forget %[3]s`", o.Waiting, o.Stream, o.Sink)
 }

@@ -46,6 +46,14 @@ func (o *Output) Emit(ctx context.Context, e Event) error {
 // earlier. Emit implies it; a source of rare values calls it on its heartbeat.
 func (o *Output) Alive() { o.s.alive.Store(time.Now().UnixNano()) }
 
+// Lag says how long a value may take to reach the source, so that the gap which
+// Up records starts that much earlier.
+func (o *Output) Lag(d time.Duration) {
+	o.s.mu.Lock()
+	defer o.s.mu.Unlock()
+	o.s.lag = d
+}
+
 // Drain waits a short while for the Ack of every event so far. A source calls
 // it before a clean disconnection, to spare redeliveries.
 func (o *Output) Drain() {

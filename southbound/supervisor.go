@@ -42,6 +42,7 @@ type Supervisor struct {
 	mu        sync.Mutex
 	status    Status
 	gapReason string
+	lag       time.Duration
 }
 
 // NewSupervisor returns a supervisor that is ready to Run. lastAlive is when an
@@ -122,7 +123,11 @@ func (s *Supervisor) up() (Gap, bool) {
 	s.status.Up, s.status.Since, s.status.Error = true, gap.To, ""
 	s.status.Counts["connections"]++
 	s.log.Info("source is up")
-	return gap, !gap.From.IsZero()
+	if gap.From.IsZero() {
+		return Gap{}, false
+	}
+	gap.From = gap.From.Add(-s.lag)
+	return gap, true
 }
 
 // down returns how long the source had been up.

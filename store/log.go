@@ -22,6 +22,7 @@ type Log struct {
 	spare    *group
 
 	// Used only by the goroutine that commits.
+	drops   uint64    // segments deleted while a cursor needed them
 	file    disk.File // the last segment, if it is still appended to
 	encoder *segment.Encoder
 }

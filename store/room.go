@@ -107,7 +107,9 @@ func (s *Store) evict() bool {
 		return false
 	}
 	if least != unclaimed {
-		s.log.Warn("the store is full; dropped its oldest undelivered messages", "stream", victim.name)
+		if victim.drops++; victim.drops&(victim.drops-1) == 0 { // Ever more rarely.
+			s.log.Warn("the store is full; dropped its oldest undelivered messages", "stream", victim.name, "segments_so_far", victim.drops)
+		}
 	}
 	return true
 }

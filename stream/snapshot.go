@@ -29,6 +29,7 @@ type savedTag struct {
 	Own                            [][2]string
 	Windows                        []savedWindow
 	Watermark, Previous, LateSince int64
+	Interrupted                    bool
 }
 
 type savedWindow struct {
@@ -48,7 +49,7 @@ type savedNumber struct {
 func (w *Tumbling) Snapshot() ([]byte, error) {
 	s := snapshot{Version: snapshotVersion, Size: w.size, Lateness: w.lateness}
 	for _, t := range w.order {
-		saved := savedTag{Watermark: t.watermark, Previous: t.previous, LateSince: t.lateSince}
+		saved := savedTag{Watermark: t.watermark, Previous: t.previous, LateSince: t.lateSince, Interrupted: t.interrupted}
 		for _, field := range t.tag.Fields() {
 			saved.Fields = append(saved.Fields, *field)
 		}
@@ -82,7 +83,7 @@ func (w *Tumbling) Restore(data []byte) error {
 		return ErrRedefined
 	}
 	for _, saved := range s.Tags {
-		t := &tagWindows{tag: new(message.Tag), watermark: saved.Watermark, previous: saved.Previous, lateSince: saved.LateSince}
+		t := &tagWindows{tag: new(message.Tag), watermark: saved.Watermark, previous: saved.Previous, lateSince: saved.LateSince, interrupted: saved.Interrupted}
 		for i, field := range t.tag.Fields() {
 			if i < len(saved.Fields) {
 				*field = saved.Fields[i]

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/taglift/taglift/message"
+	"github.com/taglift/taglift/rdf"
 	"github.com/taglift/taglift/tag"
 )
 
@@ -60,6 +61,7 @@ type tagWindows struct {
 	windows             []window // by start
 	watermark, previous int64
 	lateSince           int64 // the time of receipt since which all was late
+	interrupted         bool  // readings may be missing before the next
 }
 
 type window struct {
@@ -84,6 +86,13 @@ func (w *Tumbling) NextDue() (int64, bool) { return w.nextDue, w.nextDue != neve
 
 // Add takes a message, and appends the results of the windows that it closes.
 func (w *Tumbling) Add(results []Result, m *message.Message) []Result {
+	if isSourceGap(m) {
+		for _, t := range w.order {
+			if t.tag.Source == m.Source {
+				w.interrupt(t)
+			}
+		}
+	}
 	results = w.Tick(results, m.Received)
 	for i := range m.Readings {
 		r := &m.Readings[i]
@@ -96,13 +105,25 @@ func (w *Tumbling) Add(results []Result, m *message.Message) []Result {
 			t.tag = &r.Series.Tag
 			results = w.addReading(results, t, r, m.Received)
 		case t != nil:
-			// Its time is the gateway's, and says nothing of the device's clock.
-			if i, found := t.find(w.startOf(t.previous)); found {
-				t.windows[i].doubtful = true
-			}
+			w.interrupt(t) // Its time is the gateway's, and says nothing of the device's clock.
 		}
 	}
 	return results
+}
+
+// isSourceGap reports whether a message is a gap of its whole source. A gap of
+// one part comes with Stale or Uncertain readings of that part's tags.
+func isSourceGap(m *message.Message) bool {
+	return slices.ContainsFunc(m.Quads, func(q rdf.Quad) bool { return q.Object == rdf.IRI(message.Namespace+"Gap") }) &&
+		!slices.ContainsFunc(m.Quads, func(q rdf.Quad) bool { return q.Predicate == rdf.IRI(message.Namespace+"address") })
+}
+
+// interrupt casts doubt on the windows of a tag's last reading and of its next.
+func (w *Tumbling) interrupt(t *tagWindows) {
+	if i, found := t.find(w.startOf(t.previous)); found {
+		t.windows[i].doubtful = true
+	}
+	t.interrupted = true
 }
 
 // Tick says that every message received up to now has been added, and appends
@@ -154,6 +175,7 @@ func (w *Tumbling) addReading(results []Result, t *tagWindows, r *message.Readin
 		return results
 	}
 	win.add(r)
+	win.doubtful, t.interrupted = win.doubtful || t.interrupted, false
 	// Deadlines are rounded up, so that one sweep serves many tags.
 	grain := min(w.size, int64(time.Second))
 	win.deadline = ((received+(win.start+w.size-at)+w.lateness+r.Span)/grain + 1) * grain

@@ -77,9 +77,10 @@ func Main(args []string, stdout, stderr io.Writer, connectors pipeline.Connector
 		_, _ = parser.Parse([]string{"--help"}) // It complains that there is no command.
 		return exitUsage
 	}
-	if args[0] == "help" {
+	switch args[0] {
+	case "help":
 		args = append(args[1:], "--help")
-	} else if args[0] == "--version" {
+	case "--version":
 		args = []string{"version"}
 	}
 	parsed, err := parser.Parse(args)

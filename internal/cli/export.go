@@ -54,13 +54,15 @@ func (c *exportCommand) Run(e *env) error {
 	}
 	w := logWriter{out: bufio.NewWriter(e.stdout), renderer: message.NewRenderer(c.Format), described: map[string][16]byte{}}
 	_, _ = w.out.Write(w.renderer.StartLog(nil)) // A failure shows at the next write.
-	exported := 0
+	var exported, lost uint64
 	for _, l := range logs {
 		if !slices.Contains(c.Stream, l.Name()) && (len(c.Stream) > 0 || l.Name() == store.DeadLetters) {
 			continue
 		}
+		end, _ := l.End()
+		lost += end - l.First()
 		for m, err := range l.Messages(l.First()) {
-			if err == nil && c.wants(m) {
+			if lost--; err == nil && c.wants(m) {
 				exported, err = exported+1, w.write(m)
 			}
 			if err != nil || e.ctx.Err() != nil {
@@ -69,7 +71,10 @@ func (c *exportCommand) Run(e *env) error {
 		}
 	}
 	fmt.Fprintf(e.stderr, "Exported %s.\n", count(exported, "message"))
-	return w.out.Flush()
+	if err := w.out.Flush(); err != nil || lost == 0 {
+		return err
+	}
+	return fmt.Errorf("%s of these streams could not be read, and may belong in the export", count(lost, "message"))
 }
 
 func (c *exportCommand) wants(m *message.Message) bool {

@@ -26,7 +26,7 @@ type replayCommand struct {
 	configFlag
 	Sink   string `arg:"" help:"A sink of the configuration."`
 	From   moment `xor:"from" required:"" placeholder:"TIME" help:"Start at what was received from this time on, or this long ago."`
-	Offset uint64 `xor:"from" required:"" help:"Start at this offset, the number that ends a message's ID."`
+	Offset uint64 `xor:"from" required:"" placeholder:"N" help:"Start at this offset, the number that ends a message's ID."`
 	Stream string `help:"Replay only this stream."`
 }
 
@@ -35,6 +35,9 @@ func (c *replayCommand) Run(e *env) error {
 		offsets, err := client.Replay(e.ctx, c.Sink, c.Stream, pipeline.Position{Time: c.From.Time, Offset: c.Offset})
 		for _, stream := range sortedKeys(offsets) {
 			fmt.Fprintf(e.stdout, "%s gets %s from offset %d.\n", c.Sink, stream, offsets[stream])
+		}
+		if err == nil {
+			fmt.Fprintln(e.stderr, "A sink is only ever moved back. Messages keep their IDs, so JetStream drops those still in its duplicate window.")
 		}
 		return err
 	})

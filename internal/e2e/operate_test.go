@@ -125,7 +125,10 @@ func TestRemovedSinkKeepsItsBacklog(t *testing.T) {
 	contains(t, g.run("status"), "gateway forget other")
 	contains(t, g.run("forget", "other"), "10 messages")
 
-	g.configure(source + "  new: {type: file, path: new.trig, start: latest, renamed_from: old}\n")
+	// The successor may have run before it is told whose it is.
+	g.configure(source + "  new: {type: file, path: new.trig, start: latest}\n")
+	g.run("reload")
+	g.edit("gateway.yaml", "start: latest", "start: latest, renamed_from: old")
 	g.run("reload")
 	countsUp(t, g.fileValues("new"), 0, 10)
 	if orphans := g.status().Orphans; orphans != nil {
@@ -166,8 +169,9 @@ func TestReplayExportAndVerify(t *testing.T) {
 	content[100] ^= 1
 	g.write("usb.bin", string(content))
 	contains(t, g.fails(1, "store", "verify", "usb.bin"), "from offset 0 cannot be read")
-	if values := parse(t, []byte(g.run("export", "usb.bin"))).values(ovenN); len(values) < 20 || len(values) == 30 {
-		t.Errorf("past damage to the first commit, got %v", values)
+	exported, _, status := g.try("export", "usb.bin")
+	if values := parse(t, []byte(exported)).values(ovenN); len(values) < 20 || len(values) == 30 || status != 1 {
+		t.Errorf("past damage to the first commit, got status %d and %v", status, values)
 	}
 }
 

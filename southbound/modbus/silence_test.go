@@ -43,6 +43,20 @@ func TestSilentUnitIsStaleOnceAndLeavesAGapOfItsOwn(t *testing.T) {
 	}
 }
 
+func TestSilentUnitsGapIsStoredWhenTheSourceStops(t *testing.T) {
+	simulate(t, func(t *testing.T, bus *standIn) {
+		run := bus.start("", rows("1/hr:0", "2/hr:0")...)
+		pass(5 * time.Second)
+		bus.when(toUnit(2), response{ignore: true})
+		left := time.Now()
+		pass(time.Minute)
+		run.Stop()
+		if gaps := run.Gaps(); len(gaps) != 1 || gaps[0].Scope != "unit 2" || gaps[0].From.After(left) || gaps[0].To.Sub(left) < time.Minute {
+			t.Errorf("gaps: %v", gaps)
+		}
+	})
+}
+
 func TestManySilentUnitsTakeAQuarterOfTheBusAtMost(t *testing.T) {
 	simulate(t, func(t *testing.T, bus *standIn) {
 		var tags []southbound.Tag

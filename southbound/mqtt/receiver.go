@@ -107,7 +107,7 @@ func (r *receiver) take(ctx context.Context, m *mqtt.Message, now time.Time) err
 	// What could be read flows, and the whole payload is kept besides.
 	reject := southbound.Reject{Address: m.Topic, Payload: payload, Truncated: m.Omitted > 0, Reason: problem, Ack: event.Ack}
 	if event.Ack = nil; len(event.Readings) > 0 {
-		reject.Reason = fmt.Errorf("%w; its %d readings were stored", problem, len(event.Readings))
+		reject.Reason = fmt.Errorf("%w; readings stored from it: %d", problem, len(event.Readings))
 		if err := r.emit(ctx, event); err != nil {
 			return err
 		}

@@ -57,8 +57,8 @@ type reread struct {
 	until  time.Time // when those must have arrived
 }
 
-// refresh reads the items of a subscription that has caught up after a break, if
-// they have not changed since. Otherwise they would stay Stale.
+// refresh reads the items of a subscription that has caught up after a break.
+// Their latest values may be older than the break, and would leave them Stale.
 func (r *reader) refresh(ctx context.Context, sub *subscription) error {
 	if !sub.interrupted {
 		return nil
@@ -74,6 +74,7 @@ func (r *reader) refresh(ctx context.Context, sub *subscription) error {
 		return err
 	}
 	until := time.Now().Add(r.Timeout)
+	sub.interrupted = false
 	for i, it := range items {
 		if err := r.take(ctx, it, values[i]); err != nil {
 			return err
@@ -82,7 +83,6 @@ func (r *reader) refresh(ctx context.Context, sub *subscription) error {
 			it.reread = &reread{values[i].Server, until}
 		}
 	}
-	sub.interrupted = false
 	return r.flush(ctx, nil)
 }
 

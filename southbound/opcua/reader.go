@@ -141,16 +141,26 @@ func (r *reader) start(ctx context.Context, health client.Health) error {
 		if r.lastFailure != nil {
 			reason += ": " + r.lastFailure.Error()
 		}
-		if err := r.gap(ctx, r.lostSince, "", reason); err != nil {
+		if err := r.gap(ctx, r.lostSince.Add(-r.lag()), "", reason); err != nil {
 			return err
 		}
 		r.lostSince = time.Time{}
 	}
+	r.out.Lag(r.lag())
 	if err := r.out.Up(ctx, resumed || ownGap); err != nil {
 		return err
 	}
 	r.isUp, r.retryDue = true, time.After(retryEvery)
 	return r.flush(ctx, nil)
+}
+
+// lag is how long a change may take to be sampled and then published.
+func (r *reader) lag() time.Duration {
+	slowest := r.Every
+	for _, it := range r.items {
+		slowest = max(slowest, it.every)
+	}
+	return slowest + r.Every
 }
 
 func (r *reader) gap(ctx context.Context, from time.Time, scope, reason string) error {

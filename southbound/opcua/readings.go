@@ -26,15 +26,22 @@ const (
 
 // batch is the readings that wait to be emitted.
 type batch struct {
-	first []tag.Reading // each item's first since a break, which may have been stored before
-	fresh []tag.Reading
+	// resent are those of a subscription that is catching up. Like first, each
+	// item's present value after a break, they may have been stored before.
+	resent, first []tag.Reading
+	fresh         []tag.Reading
 }
 
 // flush emits the batch. An item's first value precedes its others, so the order
 // of each item is kept. ack, if set, is called when all is on disk.
 func (r *reader) flush(ctx context.Context, ack func()) error {
 	b := r.batch
-	r.batch = batch{b.first[:0], b.fresh[:0]}
+	r.batch = batch{b.resent[:0], b.first[:0], b.fresh[:0]}
+	if len(b.resent) > 0 {
+		if err := r.out.Emit(ctx, southbound.Event{Readings: b.resent, Redelivered: true}); err != nil {
+			return err
+		}
+	}
 	if len(b.first) > 0 {
 		if err := r.out.Emit(ctx, southbound.Event{Readings: b.first, Current: true}); err != nil {
 			return err
@@ -53,7 +60,13 @@ func (r *reader) take(ctx context.Context, it *item, v wire.DataValue) (err erro
 		r.noteHole(it, at)
 	}
 	to := &r.batch.fresh
-	if !it.current {
+	catchingUp := !it.current && it.subscription != nil && it.subscription.interrupted
+	switch {
+	case catchingUp && !at.IsZero() && it.last.Equal(at) && it.digest == r.digest(v):
+		return nil // It is known, and refresh will say if it still holds.
+	case catchingUp:
+		to = &r.batch.resent
+	case !it.current:
 		to = &r.batch.first
 	}
 	start := len(*to)
@@ -68,7 +81,7 @@ func (r *reader) take(ctx context.Context, it *item, v wire.DataValue) (err erro
 	if flaw != nil || it.flaw != nil {
 		r.out.Warn(it.address, flaw)
 	}
-	it.flaw, it.last, it.digest, it.current, it.missed = flaw, at, r.digest(v), true, false
+	it.flaw, it.last, it.digest, it.current, it.missed = flaw, at, r.digest(v), !catchingUp, false
 	if len(*to) >= maxBatch {
 		return r.flush(ctx, nil)
 	}

@@ -135,6 +135,21 @@ func TestValuesOfABriefCutAreRecovered(t *testing.T) {
 	}
 }
 
+func TestValueThatChangedDuringACutEndsAsCurrent(t *testing.T) {
+	t.Parallel()
+	p := sharedPlant(t, "add('Step', 'Int32', 0)")
+	proxy := p.behindProxy()
+	run := p.read("", "Step")
+	run.WaitReadings("", 1)
+	proxy.Down()
+	run.WaitUp(false)
+	p.do("node('Step').setValueFromSource({dataType: 'Int32', value: 1})")
+	proxy.Restore()
+	testenv.Eventually(t, "the new value as the current one", func() bool {
+		return slices.ContainsFunc(run.Events(), func(e southbound.Event) bool { return e.Current && e.Readings[0].Value == tag.Int(1) })
+	})
+}
+
 func TestNotificationsThatASilentLinkSwallowedAreRepublished(t *testing.T) {
 	t.Parallel()
 	p := sharedPlant(t, "count('N', 100)")

@@ -63,6 +63,7 @@ type session struct {
 	*Poller
 	out       *southbound.Output
 	units     []*unit
+	delivered time.Time     // when a unit last answered
 	lastTrial time.Time     // the last one booked
 	readings  []tag.Reading // of the poll under way
 }
@@ -70,6 +71,7 @@ type session struct {
 // Run polls until ctx ends, the link fails, or every unit is silent.
 func (p *Poller) Run(ctx context.Context, out *southbound.Output) error {
 	s := &session{Poller: p, out: out, units: unitsOf(p.config)}
+	defer s.closeGaps(ctx)
 	for ctx.Err() == nil {
 		u := slices.MinFunc(s.units, byDue)
 		if wait := time.Until(u.due()); wait > 0 && backoff.Sleep(ctx, wait) != nil {
@@ -125,19 +127,32 @@ func (s *session) deliver(ctx context.Context, u *unit) error {
 	}
 	now := time.Now()
 	if u.silence != nil {
-		gap := southbound.Gap{From: u.heard, To: now, Scope: u.String(), Reason: u.silence.Error()}
-		if err := s.out.Gap(ctx, gap); err != nil {
+		if err := s.out.Gap(ctx, u.gapUntil(now)); err != nil {
 			return err
 		}
 		u.silence = nil
 		s.out.Warn(u.String(), nil)
 	}
-	u.heard = now
+	u.heard, s.delivered = now, now
 	if len(s.readings) == 0 {
 		s.out.Alive()
 		return nil
 	}
 	return s.out.Emit(ctx, southbound.Event{Readings: s.readings})
+}
+
+func (u *unit) gapUntil(now time.Time) southbound.Gap {
+	return southbound.Gap{From: u.heard, To: now, Scope: u.String(), Reason: u.silence.Error()}
+}
+
+// closeGaps stores the gaps of the units that fell silent while others answered.
+// The source's own gap starts only where the last of those did.
+func (s *session) closeGaps(ctx context.Context) {
+	for _, u := range s.units {
+		if u.silence != nil && u.heard.Before(s.delivered) {
+			_ = s.out.Gap(ctx, u.gapUntil(time.Now())) // It fails only if the store is blocked too.
+		}
+	}
 }
 
 // fallSilent sets a unit aside until its next trial. It returns an error if no
