@@ -177,7 +177,7 @@ func (l *Lifter) admit(t *liveTag, r *message.Reading, a *Arrival) bool {
 	if !live {
 		return true
 	}
-	if t.holdsBack(r) && !(a.Current && t.staleAt != 0) {
+	if endsStale := a.Current && t.staleAt != 0; !endsStale && t.holdsBack(r) {
 		l.counts.Deadbanded++
 		return false
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"syscall"
 	"testing"
 	"time"
@@ -65,6 +66,44 @@ func BenchmarkLiftStoreRender(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.Elapsed())/float64(rendered), "ns/reading")
 	b.ReportMetric(float64(cpuTime(b)-cpu)/float64(rendered), "cpu-ns/reading")
+}
+
+// BenchmarkRestart stores 100 million readings of 5,000 tags, and then starts the
+// gateway with all of them waiting for a sink that is down, and with none.
+func BenchmarkRestart(b *testing.B) {
+	const tags, rounds = 5000, 20_000
+	p := newPlant(b, "sinks: {cloud: {type: down}}\n")
+	g, random := p.launch(), rand.New(rand.NewPCG(1, 2))
+	e := eventOf(tags, tag.Value{})
+	for round := range rounds {
+		for i := range e.Readings {
+			e.Readings[i].Time, e.Readings[i].Value = time.Unix(int64(round), 0), tag.Float64(float64(200_000+random.IntN(5000))/1000)
+		}
+		check(b, g.now.Load().sources["feed"].Emit(b.Context(), e))
+	}
+	check(b, g.Close())
+
+	for _, c := range [][2]string{{"all waiting", "cloud: {type: down}"}, {"none waiting", "other: {type: down, start: latest}"}} {
+		p.configure("sinks: {" + c[1] + "}\n")
+		b.Run(c[0], func(b *testing.B) {
+			for b.Loop() {
+				g := p.launch()
+				check(b, g.now.Load().sources["feed"].Emit(b.Context(), eventOf(1, tag.Int(1))))
+				check(b, g.store.Sync(b.Context()))
+				status := g.Status()
+				b.StopTimer()
+				var memory runtime.MemStats
+				runtime.GC()
+				runtime.ReadMemStats(&memory)
+				b.ReportMetric(float64(memory.HeapAlloc)/(1<<20), "heap-MiB")
+				for _, sink := range status.Sinks {
+					b.ReportMetric(float64(sink.Streams["plant"].Waiting), "waiting-messages")
+				}
+				check(b, g.Close())
+				b.StartTimer()
+			}
+		})
+	}
 }
 
 func cpuTime(b *testing.B) time.Duration {

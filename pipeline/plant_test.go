@@ -2,12 +2,14 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"testing"
 
 	"github.com/taglift/taglift/message"
+	"github.com/taglift/taglift/northbound"
 	"github.com/taglift/taglift/southbound"
 )
 
@@ -22,6 +24,13 @@ func (idleSource) Run(ctx context.Context, out *southbound.Output) error {
 	return nil
 }
 
+// downSink stands in for a broker that cannot be reached.
+type downSink struct{ northbound.Sink }
+
+func (downSink) Open(context.Context) (northbound.Traits, error) {
+	return northbound.Traits{}, errors.New("the uplink is down")
+}
+
 // plant is a folder with a configuration whose one source is "feed".
 type plant struct {
 	t      testing.TB
@@ -31,7 +40,10 @@ type plant struct {
 func newPlant(t testing.TB, config string) *plant {
 	p := &plant{t, Loader{
 		Path: filepath.Join(t.TempDir(), "gateway.yaml"), Log: slog.New(slog.DiscardHandler),
-		Connectors: Connectors{Sources: []southbound.Connector{{Type: "idle", New: func(southbound.Setup) southbound.Source { return idleSource{} }}}},
+		Connectors: Connectors{
+			Sources: []southbound.Connector{{Type: "idle", New: func(southbound.Setup) southbound.Source { return idleSource{} }}},
+			Sinks:   []northbound.Connector{{Type: "down", New: func(northbound.Setup) northbound.Sink { return downSink{} }}},
+		},
 	}}
 	p.configure(config)
 	return p
@@ -46,12 +58,17 @@ func (p *plant) storeDir() string { return filepath.Join(filepath.Dir(p.loader.P
 
 // start returns a running gateway, which is closed with the test.
 func (p *plant) start() *Gateway {
+	g := p.launch()
+	p.t.Cleanup(func() { g.Close() })
+	return g
+}
+
+func (p *plant) launch() *Gateway {
 	plan, err := p.loader.Load()
 	check(p.t, err)
 	g, err := Open(plan, p.loader.Log)
 	check(p.t, err)
 	g.Start()
-	p.t.Cleanup(func() { g.Close() })
 	return g
 }
 
