@@ -68,6 +68,10 @@ func TestPowerCuts(t *testing.T) {
 	survived := 0
 	torture(t, filepath.Join(d.mount, "data"), *powerCuts, func(g *gateway) {
 		check(t, os.WriteFile(unsynced, []byte("control"), 0o600))
+		// As in a real cut, the gateway cannot act on what follows: ext4 may report
+		// success for an fsync that the shutdown overtakes. One that is under way
+		// is still cut, since the signal does not wait for it.
+		g.Signal(os.Kill)
 		d.cutPower()
 		g.Kill()
 		d.remount("rw")
