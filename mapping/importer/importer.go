@@ -1,0 +1,223 @@
+// Package importer turns the tag lists and register maps that plants have into
+// rows of the tag table.
+//
+// It does not guess. What a file leaves open comes back as a Question, and
+// Import is called again with the answer. Every row comes back as an Entry.
+package importer
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/taglift/taglift/tag"
+)
+
+// The limits of a file.
+const (
+	maxFileSize     = 64 << 20
+	maxUnpackedSize = 256 << 20 // of a workbook
+	maxRows         = 250_000   // also of the tags that types expand to
+	maxColumns      = 256
+	maxDepth        = 32 // of folders, types and elements
+	maxTitleRows    = 100
+)
+
+// Options is what Import needs besides the file.
+type Options struct {
+	// Source is the source that the tags will belong to.
+	Source string
+	// Answers are by Question.ID. They may be given before they are asked for.
+	Answers map[string]string
+	// Browse, if set, lists an OPC UA server, to which tags are joined by name.
+	// It is only called once no question is open.
+	Browse func() ([]tag.Reading, error)
+}
+
+// Result is what became of a file. If it has Questions, it has only Columns
+// besides.
+type Result struct {
+	Questions []Question
+	Columns   []Column
+	Entries   []Entry // in the file's order
+	Repeats   []Repeat
+
+	source  string
+	records []*record // those that are written
+}
+
+// Column is a column of the file, and what it was read as.
+type Column struct {
+	Number  int // from 1
+	Heading string
+	Role    string // "" if it is not used
+}
+
+// Status is what became of a row.
+type Status string
+
+// The statuses.
+const (
+	Taken     Status = "taken"     // it is a tag, or a part of one
+	Duplicate Status = "duplicate" // an earlier row has its address
+	Unmatched Status = "unmatched" // it has no address yet, and is written as a comment
+	Skipped   Status = "skipped"   // it is no tag, or cannot be read
+)
+
+// Entry accounts for a row of the file.
+type Entry struct {
+	Line          int
+	Status        Status
+	Name, Address string // as in the table, or else as in the file
+	// Reasons say why the row was not taken, or what to check if it was.
+	Reasons []string
+}
+
+// job is one call of Import.
+type job struct {
+	Options
+	questions []Question
+	asked     map[string]bool
+	columns   []Column
+	records   []*record
+	units     map[string]error  // what unit.Lookup has said
+	datatypes map[string]string // by their folded spelling
+	devices   map[string]bool   // once they are needed
+
+	own     bool // the file is a tag table already
+	kepware bool // it has KEPServerEX's datatypes
+	hex     bool // its addresses are hexadecimal without saying so
+}
+
+// Import reads the file at path, whatever its name ends in. An error about the
+// file does not repeat the path.
+func Import(path string, o Options) (*Result, error) {
+	if o.Source == "" || strings.HasPrefix(o.Source, "#") {
+		return nil, fmt.Errorf("%q cannot be the name of a source", o.Source)
+	}
+	j := &job{Options: o, asked: map[string]bool{}, units: map[string]error{}, datatypes: map[string]string{}}
+	if err := j.checkAnswers(); err != nil {
+		return nil, err
+	}
+	if err := j.read(path); err != nil {
+		return nil, err
+	}
+	if j.questions == nil {
+		j.interpret()
+	}
+	if j.questions != nil {
+		return &Result{Questions: j.questions, Columns: j.columns}, nil
+	}
+	if j.Browse != nil {
+		nodes, err := j.Browse()
+		if err != nil {
+			return nil, err
+		}
+		j.join(nodes)
+	}
+	j.settleClashes()
+	return j.result()
+}
+
+// interpret fills each record's columns of the tag table, and asks what is open.
+func (j *job) interpret() {
+	j.chooseSource()
+	byName := j.Browse != nil || j.Answers["node"] != ""
+	registers := !byName && j.isRegisterMap()
+	if registers {
+		j.joinPairs()
+	}
+	addressed := false
+	for r := range j.pending {
+		switch address := r.cell[colAddress]; {
+		case nodeID.MatchString(address):
+			j.readServed(r)
+		case j.own && address != "" && (!registers || wireAddress.MatchString(address)):
+			j.readServed(r)
+		case registers:
+			j.readRegister(r)
+		default:
+			j.readNamed(r)
+			continue
+		}
+		addressed = true
+	}
+	for r := range j.pending {
+		if !addressed && !byName {
+			j.ask(r, "node", "The file has no address that this gateway reads. Join it to a browse of the OPC UA server, "+
+				"or say how a node ID is made from a name. With none, the rows are written as comments.",
+				"ns=2;s=Channel1.Device1.{name}", "ns=3;s={quoted}", "none")
+		}
+		j.describe(r)
+	}
+}
+
+// chooseSource leaves out a tag table's rows for other sources. A table for
+// just one is taken whole, whatever it calls it.
+func (j *job) chooseSource() {
+	sources := map[string]bool{}
+	for r := range j.pending {
+		sources[r.cell[colSource]] = true
+	}
+	delete(sources, "")
+	for r := range j.pending {
+		if source := r.cell[colSource]; len(sources) > 1 && source != j.Source {
+			r.drop(Skipped, "it is for the source %q", source)
+		}
+	}
+}
+
+// pending yields the records that are still to become tags.
+func (j *job) pending(yield func(*record) bool) {
+	for _, r := range j.records {
+		if r.status == "" && !yield(r) {
+			return
+		}
+	}
+}
+
+// settleClashes leaves each address and each name to one row.
+func (j *job) settleClashes() {
+	addresses, names := map[[2]string]*record{}, map[string]*record{}
+	for r := range j.pending {
+		key := r.place()
+		switch first := addresses[key]; {
+		case key[0] == "":
+			r.status = Unmatched
+			continue
+		case first != nil && r.foreign != first.foreign:
+			r.drop(Unmatched, "its name leads to the same node as line %d, but it is at %q and that at %q", first.line, r.foreign, first.foreign)
+			r.cell[colAddress], r.cell[colMember] = "", ""
+			continue
+		case first != nil:
+			r.drop(Duplicate, "line %d has the same address", first.line)
+			continue
+		}
+		addresses[key] = r
+		if first := names[r.cell[colName]]; first != nil && r.cell[colName] != "" {
+			for names[r.cell[colName]] != nil {
+				r.cell[colName] += "~" + key[0]
+			}
+			r.note("line %d has the same name, so the address is added to this one", first.line)
+		}
+		names[r.cell[colName]] = r
+	}
+}
+
+func (j *job) result() (*Result, error) {
+	if len(j.records) == 0 {
+		return nil, errors.New("the file has no rows")
+	}
+	result := &Result{Columns: j.columns, source: j.Source, Entries: make([]Entry, len(j.records))}
+	for i, r := range j.records {
+		if r.status == "" || r.status == Unmatched {
+			result.records = append(result.records, r)
+		}
+		if r.status == "" {
+			r.status = Taken
+		}
+		result.Entries[i] = Entry{r.line, r.status, r.name(), r.cell[colAddress], r.reasons}
+	}
+	result.Repeats = findRepeats(result.records, j.Source)
+	return result, nil
+}
