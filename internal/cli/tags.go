@@ -13,6 +13,9 @@ import (
 	"github.com/taglift/taglift/tag"
 )
 
+// maxRepeats bounds the groups of alike equipment that are printed.
+const maxRepeats = 5
+
 type tagsCommand struct {
 	Import importCommand `cmd:"" help:"Print a tags.csv made from a tag list or a register map."`
 }
@@ -160,7 +163,7 @@ func (c *importCommand) printEntries(w io.Writer, result *importer.Result) map[i
 		}
 		fmt.Fprintln(w)
 	}
-	for _, r := range result.Repeats {
+	for _, r := range result.Repeats[:min(len(result.Repeats), maxRepeats)] {
 		fmt.Fprintf(w, "%d pieces of equipment (%s) share these %d signals: %s\n", len(r.Equipment), firstOf(r.Equipment, 3), len(r.Signals), firstOf(r.Signals, 20))
 	}
 	fmt.Fprintf(w, "%s: %d taken, %d duplicate, %d unmatched, %d skipped.\n", count(len(result.Entries), "row"),

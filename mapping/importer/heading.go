@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -97,7 +98,7 @@ func isOwnHeader(header []string) bool {
 
 // assign returns each role's column, or -1: the one that the user names, or else
 // the one with the most telling heading.
-func (j *job) assign(header []string, first []string) (at [roleCount]int, err error) {
+func (j *job) assign(header, sample []string) (at [roleCount]int, err error) {
 	taken := map[int]bool{}
 	for c, name := range roleNames {
 		if at[c], err = locate(header, j.Answers["column."+name]); err != nil {
@@ -125,7 +126,7 @@ func (j *job) assign(header []string, first []string) (at [roleCount]int, err er
 		slices.SortStableFunc(found, func(a, b int) int { return ranks[a] - ranks[b] })
 		id := "column." + roleNames[c]
 		switch {
-		case j.Answers[id] != "" || found == nil:
+		case j.Answers[id] != "" || len(found) == 0:
 		case c == colAddress && len(found) > 1:
 			j.ask(nil, id, "Several columns look like addresses. Which one is to be read?", headings(header, found)...)
 		case c == colOffset && !j.own:
@@ -133,19 +134,16 @@ func (j *job) assign(header []string, first []string) (at [roleCount]int, err er
 				header[found[0]], "none")
 		default:
 			if at[c] = found[0]; c == colName {
-				candidates[colOtherName] = found[1:min(len(found), 2)]
+				candidates[colOtherName] = found[1:]
 			}
-		}
-		if len(candidates[colOtherName]) == 0 {
-			candidates[colOtherName] = nil
 		}
 	}
 	if at[colAddress] < 0 && at[colName] < 0 && !j.asked["column.address"] {
-		text := "No column is known to hold addresses or names. Give each role its column; the first row has " + numbered(first) + "."
-		for _, id := range []string{"column.address", "column.name"} {
-			j.ask(nil, id, text, "NUMBER", "HEADING")
-			text = "Which column has the names? Assign datatype, unit, scale, label and the other roles in the same way."
-		}
+		j.ask(nil, "column.address", "Which column has the addresses, if any? A row has "+numbered(sample)+".", "NUMBER", "HEADING")
+		j.ask(nil, "column.name", "Which has the names? Assign datatype, unit, scale, label and the other roles in the same way.", "NUMBER", "HEADING")
+	}
+	if at[colAddress] < 0 && at[colName] < 0 && j.questions == nil {
+		return at, errors.New("a tag needs a column for its address or for its name")
 	}
 	return at, nil
 }

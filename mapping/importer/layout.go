@@ -133,7 +133,8 @@ func (j *job) registerType(r *record, a *register, text, size string) (datatype 
 	default:
 		return datatype, count
 	}
-	if count > 1 && r.pairOrder == "" && r.cell[colByteOrder] == "" {
+	// Ask now what the answer will lead to.
+	if max(count, width(kepwareCodes[key])) > 1 && r.pairOrder == "" && r.cell[colByteOrder] == "" {
 		j.askByteOrder(r)
 	}
 	return "", 0

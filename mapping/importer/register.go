@@ -74,14 +74,16 @@ func (j *job) parseRegister(text string) (a register, ok bool) {
 // isRegisterMap reports whether at least half the addresses are of Modbus, and
 // settles their radix.
 func (j *job) isRegisterMap() bool {
-	var all, registers int
+	var all, registers, floats int
 	var doubtful *record
 	for r := range j.pending {
 		text := strings.ToLower(r.cell[colAddress])
 		if text == "" {
 			continue
 		}
-		all++
+		if all++; strings.HasSuffix(text, ".0") && !isBit(r.cell[colDatatype]) {
+			floats++
+		}
 		if bareHex.MatchString(text) {
 			doubtful = cmp.Or(doubtful, r)
 			registers++
@@ -91,6 +93,13 @@ func (j *job) isRegisterMap() bool {
 	}
 	if registers == 0 || 2*registers < all {
 		return false
+	}
+	if floats > 1 && 2*floats > all { // They have been through a program that writes 79 as 79.0.
+		for r := range j.pending {
+			if !isBit(r.cell[colDatatype]) {
+				r.cell[colAddress] = strings.TrimSuffix(r.cell[colAddress], ".0")
+			}
+		}
 	}
 	if doubtful != nil && !j.hex {
 		j.ask(doubtful, "radix", fmt.Sprintf("Are addresses such as %s decimal or hexadecimal?", doubtful.cell[colAddress]))
@@ -239,69 +248,4 @@ func (j *job) hasSeveralDevices() bool {
 		}
 	}
 	return len(j.devices) > 1
-}
-
-// half is a name that ends in which word of a value it is.
-var half = regexp.MustCompile(`(?i)^(.*?)[\s_(-]+(h|hi|high|msw|l|lo|low|lsw)(?:[ _]?word)?\)?$`)
-
-// splitHalf returns a name without that ending, and 'h' or 'l' for it, or 0.
-func splitHalf(text string) (stem string, word byte) {
-	if text == "" || !strings.ContainsAny(text[len(text)-1:], "hHiIwWlLoOdD)") {
-		return text, 0
-	}
-	m := half.FindStringSubmatch(text)
-	if m == nil {
-		return text, 0
-	} else if strings.ContainsAny(m[2][:1], "lL") {
-		return m[1], 'l'
-	}
-	return m[1], 'h'
-}
-
-// joinPairs makes one value of neighbours such as "Power H" and "Power L".
-func (j *job) joinPairs() {
-	var first *record
-	for r := range j.pending {
-		order := j.pairOrder(first, r)
-		if order == "" || j.ask(first, "pairs", fmt.Sprintf("Are neighbours such as %q and %q the two words of one value?", first.name(), r.name())) == "separate" {
-			first = r
-			continue
-		}
-		for _, c := range []role{colName, colOtherName, colLabel} {
-			first.cell[c], _ = splitHalf(cmp.Or(first.cell[c], r.cell[c]))
-		}
-		for _, c := range []role{colUnit, colScale, colMultiplier, colDivisor} {
-			first.cell[c] = cmp.Or(first.cell[c], r.cell[c])
-		}
-		if order == "CDAB" { // The high word has the sign.
-			first.cell[colDatatype] = r.cell[colDatatype]
-		}
-		first.pairOrder = order
-		r.drop(Taken, "it is the second word of line %d", first.line)
-		first = nil
-	}
-}
-
-// pairOrder returns the byte order of two rows as one value, or "".
-func (j *job) pairOrder(first, second *record) string {
-	if first == nil || j.own {
-		return ""
-	}
-	for _, c := range []role{colName, colOtherName, colLabel} {
-		stem, word := splitHalf(first.cell[c])
-		if word == 0 {
-			continue
-		}
-		otherStem, otherWord := splitHalf(second.cell[c])
-		if otherWord == 0 || word == otherWord || fold(stem) != fold(otherStem) {
-			continue
-		}
-		a, ok := j.parseRegister(first.cell[colAddress])
-		b, _ := j.parseRegister(second.cell[colAddress])
-		if ok && b.number == a.number+1 && a.count+b.count == 0 && a.bit == noBit && !isBit(first.cell[colDatatype]) &&
-			first.cell[colDevice] == second.cell[colDevice] && first.cell[colUnitID] == second.cell[colUnitID] {
-			return map[byte]string{'h': "ABCD", 'l': "CDAB"}[word]
-		}
-	}
-	return ""
 }
