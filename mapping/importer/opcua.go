@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -31,7 +32,7 @@ func (j *job) readServedType(r *record) {
 	case datatype != "" && datatype != "int" && datatype != "uint" && !strings.Contains(text, "["):
 		r.cell[colDatatype] = datatype
 	case j.own:
-		j.ask(r, "type."+fold(text), "What is the type \""+text+"\"?", "int16", "uint16", "int32", "uint32", skipAnswer)
+		j.ask(r, "type."+fold(text), fmt.Sprintf("What is the type %q?", text), "int16", "uint16", "int32", "uint32", skipAnswer)
 	default:
 		r.keep("x_datatype", text)
 		r.cell[colDatatype] = ""
@@ -53,7 +54,7 @@ func (j *job) readNamed(r *record) {
 	}
 	if hasScaling(r) {
 		r.note("its scaling is left to the server")
-		r.cell[colScaling], r.cell[colDatatype] = "", ""
+		r.cell[colScaling], r.cell[colDatatype], r.badNumber = "", "", ""
 	}
 	j.readServed(r)
 	switch pattern := j.Answers["node"]; {

@@ -75,7 +75,9 @@ func (r *Result) Diff(path string) (changes []Change, err error) {
 			rec.status = Skipped
 			continue
 		}
+		rec.badNumber = ""
 		old.readScale(rec) // 0.10 is 0.1.
+		rec.status = ""    // A row with a wrong scale is still there.
 		byAddress[rec.place()], byName[rec.cell[colName]] = rec, rec
 	}
 	delete(byName, "")

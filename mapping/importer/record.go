@@ -76,6 +76,8 @@ type record struct {
 	plcName, foreign string
 	// pairOrder is the byte order of a value that the file gives as two rows.
 	pairOrder string
+	// badNumber says which number could not be read. It counts if the scaling does.
+	badNumber string
 }
 
 func (r *record) name() string { return cmp.Or(r.cell[colName], r.cell[colOtherName]) }
@@ -122,6 +124,16 @@ func fold(text string) string {
 			return unicode.ToLower(r)
 		}
 		return -1
+	}, narrow(text))
+}
+
+// narrow replaces the full-width characters of Chinese and Japanese manuals.
+func narrow(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r >= '！' && r <= '～' {
+			return r - '！' + '!'
+		}
+		return r
 	}, text)
 }
 

@@ -12,7 +12,7 @@ var (
 	// wireAddress is a Modbus address as this gateway writes it.
 	wireAddress = regexp.MustCompile(`(?i)^(?:(\d{1,3})/)?(hr|ir|co|di):(\d+)(?:\.(\d+))?$`)
 	// manualAddress has a prefix, a number, and the end of a range or a bit.
-	manualAddress = regexp.MustCompile(`^(0x|[134]x:?)?([0-9a-f]+)(h)?(?:\s*(?:[-~–…～]|\.\.+|to)\s*(?:[0134]x)?([0-9a-f]+)h?|[.:/](?:b|bit)?(\d{1,2}))?$`)
+	manualAddress = regexp.MustCompile(`^(0x|[134]x:?)?([0-9a-f]+)(h)?(?:\s*(?:[-~–…]|\.\.+|to)\s*(?:[0134]x)?([0-9a-f]+)h?|[.:/](?:b|bit)?(\d{1,2}))?$`)
 	thousands     = regexp.MustCompile(`^[1-9]\d{0,2}[.,' \x{a0}\x{202f}]\d{3}$`)
 	// bareHex could be hexadecimal: it has a letter, or is padded to four digits.
 	bareHex = regexp.MustCompile(`^(0\d{3}|\d[0-9a-f]*[a-f][0-9a-f]*)$`)
@@ -40,7 +40,7 @@ func parseNumber(digits string, radix int) (int, bool) {
 }
 
 func (j *job) parseRegister(text string) (a register, ok bool) {
-	text, a.bit = strings.ToLower(text), noBit
+	text, a.bit = strings.ToLower(narrow(text)), noBit
 	bit := ""
 	if thousands.MatchString(text) {
 		text = fold(text)

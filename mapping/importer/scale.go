@@ -17,6 +17,9 @@ var scaledUnit = regexp.MustCompile(`^[x×*]?\s*(\d+(?:[.,]\d+)?)\s*([^\d/.,:=~^
 
 // readScale works the ways in which files give a scale into scale and offset.
 func (j *job) readScale(r *record) {
+	if r.badNumber != "" {
+		r.drop(Skipped, "%s", r.badNumber)
+	}
 	scale, err := j.columnScale(r)
 	if err == nil && !j.own {
 		scale, err = unitScale(r, scale)

@@ -79,7 +79,7 @@ func (j *job) readTable(t *sheet.Table) error {
 	}
 	records := j.sift(t, at)
 	for _, fault := range t.NormaliseNumbers(numeric) {
-		records[fault.Line].drop(Skipped, "%s", fault.Cause)
+		records[fault.Line].badNumber = fault.Cause
 	}
 	for _, row := range t.Rows {
 		r := records[row.Line]
@@ -87,6 +87,9 @@ func (j *job) readTable(t *sheet.Table) error {
 			if i >= 0 && (j.own || !isBlank(row.Cells[i])) {
 				r.cell[c] = row.Cells[i]
 			}
+		}
+		for _, c := range []role{colDatatype, colLength, colRegisters, colBit, colUnitID, colFunction} {
+			r.cell[c] = strings.TrimSuffix(narrow(r.cell[c]), ".0")
 		}
 		for i, column := range j.columns {
 			if strings.HasPrefix(column.Role, "x_") {
