@@ -36,6 +36,13 @@ func (j *job) describe(r *record) {
 	})
 	check(colDeadband, func(text string) error { _, err := value.ParseDeadband(text); return err })
 	check(colConvertTo, j.lookUpUnit)
+	check(colByteOrder, func(text string) error { _, err := checkAnswer("byte-order", "", text); return err })
+	check(colLength, func(text string) error {
+		if n, ok := parseNumber(text, 10); !ok || n < 1 || n > 0xFFFF {
+			return errors.New("it is not a whole number from 1 to 65535")
+		}
+		return nil
+	})
 	for _, c := range []role{colEvery, colHeartbeat} {
 		check(c, func(text string) error { _, err := quantity.ParseDuration(text); return err })
 	}

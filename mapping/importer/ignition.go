@@ -25,7 +25,7 @@ var ignitionProperties = strings.Fields(`name tagType typeId dataType opcItemPat
 	documentation tooltip engUnit scaleMode rawLow rawHigh scaledLow scaledHigh`)
 
 var ignitionTypes = map[string]string{
-	"": "int32", "Int1": "int8", "Int2": "int16", "Int4": "int32", "Int8": "int64", "Float4": "float32", "Float8": "float64",
+	"Int1": "int8", "Int2": "int16", "Int4": "int32", "Int8": "int64", "Float4": "float32", "Float8": "float64",
 }
 
 // ignitionReader reads a tag export.
@@ -170,6 +170,9 @@ func (ir *ignitionReader) inherit(layers []*ignitionTag) (all []*ignitionTag, mi
 	return layers, "", nil
 }
 
+// lacksType is set among the parameters below an instance of an unknown type.
+const lacksType = "lacks type"
+
 // expand makes the records at and below a tag. layers are its definitions, of
 // which an earlier one overrides a later.
 func (ir *ignitionReader) expand(layers []*ignitionTag, folder string, outer map[string]string, depth int) error {
@@ -196,15 +199,20 @@ func (ir *ignitionReader) expand(layers []*ignitionTag, folder string, outer map
 		}
 	}
 	name := path.Join(folder, own["name"])
-	if own["typeId"] != "" || own["tagType"] == "UdtType" {
+	if own["typeId"] != "" {
 		parameters["{InstanceName}"], parameters["{PathToParentFolder}"] = own["name"], folder
 	}
 	if missing != "" {
+		parameters[lacksType] = missing
 		r := ir.add(line)
 		r.cell[colName] = name
 		r.drop(Skipped, "its type %q is not in the file, so only the members that it lists are read; export _types_ too", missing)
 	}
 	if own["tagType"] == "AtomicTag" {
+		// An export leaves out the default, which says nothing of a device's node.
+		if own["dataType"]+own["opcItemPath"]+parameters[lacksType] == "" {
+			own["dataType"] = "Int4"
+		}
 		fillFromIgnition(ir.add(line), name, own)
 		return nil
 	}

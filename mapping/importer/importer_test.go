@@ -191,6 +191,8 @@ func TestRegisterMaps(t *testing.T) {
 		{"name,address,type,length\na,hr:1,string,9", "length", "length=bytes", "address=hr:1 length=5"},
 		{"name,address,type\na,４０００２,ＵＩＮＴ16", "base", "base=40001", "address=hr:1 datatype=uint16"},
 		{"name,address,type,raw low,raw high,scaling\na,DB1,word,0,\"27,648\",Linear", "node", "node=s={name}", "address=s=a scale="},
+		{"name,address,type\na,1,int\nb,2-3,int", "base byte-order table type.int", "base=0 table=hr type.int=int16 byte-order=ABCD", "address=hr:2 datatype=int32"},
+		{"Source,Tag,Address,Type\nx,a,hr:1,u16\ny,b,hr:2,u16", "", "column.source=none", "address=hr:2 name=s/b"},
 		{"name,address,type,slave id\na,hr:1,u16,7.0", "", "", "address=7/hr:1"},
 		{"name,address,type\nE L,hr:1,u16\nE H,hr:2,s16", "pairs", "pairs=join", "address=hr:1 name=s/E datatype=int32 byte_order=CDAB"},
 		{"name,address,type\nT H,hr:1,u16\nT L,hr:2,u16", "pairs", "pairs=separate", "address=hr:2 datatype=uint16"},
@@ -276,6 +278,12 @@ func TestIgnitionParametersAndInheritance(t *testing.T) {
 				"scaleMode": "Linear", "rawHigh": 1000}]}]}]}]}`), options(""))
 	got.counts(t, [4]int{1, 0, 1, 2})
 	got.has(t, "address=ns=2;s=P1.7", "name=s/P1/Flow", "unit=m3/h", "scale=0.1")
+}
+
+func TestIgnitionWithoutItsTypes(t *testing.T) {
+	got := run(t, file(t, `{"name": "P", "tagType": "UdtInstance", "typeId": "Pump", "tags": [{"name": "Flow", "tagType": "AtomicTag"}]}`), options("node=s={name}"))
+	got.counts(t, [4]int{1, 0, 0, 1})
+	got.has(t, "address=s=P/Flow", "datatype=")
 }
 
 func TestRepeats(t *testing.T) {

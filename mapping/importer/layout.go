@@ -105,7 +105,7 @@ func (j *job) registerType(r *record, a *register, text, size string) (datatype 
 		return "bool", 0
 	}
 	datatype = j.datatype(key)
-	vague := datatype == "int" || datatype == "uint" || key == "blank"
+	vague := otherTypes[key] == "int" || otherTypes[key] == "uint" || key == "blank"
 	count, _ = parseNumber(r.cell[colRegisters], 10)
 	count = cmp.Or(a.count, count)
 	if n, ok := parseNumber(cmp.Or(size, r.cell[colLength]), 10); ok && count == 0 && (vague || datatype == "string") {

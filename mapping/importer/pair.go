@@ -40,7 +40,7 @@ func (j *job) joinPairs() {
 			first.cell[c] = cmp.Or(first.cell[c], r.cell[c])
 		}
 		if order == "CDAB" { // The high word has the sign.
-			first.cell[colDatatype] = r.cell[colDatatype]
+			first.cell[colDatatype] = cmp.Or(r.cell[colDatatype], first.cell[colDatatype])
 		}
 		first.pairOrder = order
 		r.drop(Taken, "it is the second word of line %d", first.line)

@@ -111,6 +111,8 @@ func unitScale(r *record, scale *big.Rat) (*big.Rat, error) {
 		return scale, nil
 	case format(scale, "1") != "" && scale.Cmp(n) != 0:
 		return nil, fmt.Errorf("the scale is %s, and the unit %s has another", format(scale, ""), text)
+	case strings.Trim(m[1], "0.,") != "1":
+		r.note("check the scale %s, which is from the unit %s", m[1], text) // It may be a rating, as in 230V.
 	}
 	return n, nil
 }

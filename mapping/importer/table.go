@@ -63,7 +63,8 @@ func (j *job) readTable(t *sheet.Table) error {
 	} else if len(t.Rows) > maxRows {
 		return errTooManyRows
 	}
-	j.own, j.kepware = isOwnHeader(header), find(header, "respectdatatype") >= 0
+	j.own = isOwnHeader(header) && j.Answers["column.source"] != "none"
+	j.kepware = find(header, "respectdatatype") >= 0
 	at, err := j.assign(header, sample)
 	if err != nil {
 		return err
