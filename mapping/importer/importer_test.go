@@ -286,6 +286,21 @@ func TestIgnitionWithoutItsTypes(t *testing.T) {
 	got.has(t, "address=s=P/Flow", "datatype=")
 }
 
+func TestOpenness(t *testing.T) {
+	got := run(t, file(t, `<Document><SW.Tags.PlcTagTable><ObjectList><SW.Tags.PlcTag>
+		<AttributeList><DataTypeName>Real</DataTypeName><LogicalAddress>%MD4</LogicalAddress><Name>Level</Name></AttributeList>
+		<ObjectList><MultilingualText><ObjectList><MultilingualTextItem><AttributeList><Text>Tank</Text></AttributeList>
+		</MultilingualTextItem></ObjectList></MultilingualText></ObjectList>
+		</SW.Tags.PlcTag><SW.Tags.PlcUserConstant/></ObjectList></SW.Tags.PlcTagTable></Document>`), options("node=s={name}"))
+	got.counts(t, [4]int{1, 0, 0, 1})
+	got.has(t, "address=s=Level", "datatype=float32", "label=Tank", "x_address=%MD4")
+}
+
+func TestStudio5000Escapes(t *testing.T) {
+	got := run(t, file(t, "TYPE,SCOPE,NAME,DESCRIPTION,DATATYPE,SPECIFIER\nTAG,,a,x$2014y$N5$$,REAL,"), options("node=s={name}"))
+	got.has(t, "address=s=a", "label=x—y 5$")
+}
+
 func TestRepeats(t *testing.T) {
 	text := "name,type\nSpare,bool\n"
 	for i := range 199 {
