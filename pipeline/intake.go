@@ -38,6 +38,7 @@ type intake struct {
 	site       string
 	maxTags    int
 	useReceipt bool
+	heard      bool // from the source, in this run
 	problems   map[string]string
 	lifted     []message.Reading
 }
@@ -116,6 +117,10 @@ func (in *intake) emit(ctx context.Context, e southbound.Event, at time.Time) er
 func (in *intake) lift(readings []tag.Reading, arrival *mapping.Arrival) (refused []tag.Reading, err error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
+	if !in.heard {
+		in.heard = true
+		in.rememberAlive(time.Unix(0, arrival.Received))
+	}
 	arrival.UseReceipt = in.useReceipt
 	if in.lifted, refused = in.lifter.Lift(in.lifted[:0], readings, arrival); len(refused) > 0 {
 		in.warn("max_tags", fmt.Errorf("the source has %d tags that are not in the table, and the values of any more become dead letters; read less, or raise max_tags", in.maxTags))
@@ -134,9 +139,7 @@ func (in *intake) appendReadings(readings []message.Reading, received int64, ref
 	}
 	switch r := &readings[0]; {
 	case err == nil:
-		if in.messages.Add(1) == 1 {
-			in.rememberAlive(time.Unix(0, received))
-		}
+		in.messages.Add(1)
 	case !errors.Is(err, store.ErrTooLarge):
 	case len(readings) == 1:
 		return append(refused, tag.Reading{Address: r.Series.Address, Member: r.Series.Member, Value: r.Value, Time: time.Unix(0, r.Time)}), nil

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/taglift/taglift/southbound"
+	"github.com/taglift/taglift/tag"
 )
 
 // recallBytes is how much of a stream's end is read at a start, to know copies
@@ -70,10 +71,12 @@ func (g *Gateway) recall(intakes map[string]*intake) map[string]int64 {
 		for m, err := range in.stream.Messages(in.stream.Tail(recallBytes)) {
 			if err != nil {
 				g.log.Warn("cannot read the latest messages; copies of them may be stored again", "error", err)
-			} else if from := intakes[m.Source]; from != nil && from.stream == in.stream && len(m.Readings) > 0 {
-				last[m.Source] = m.Received
+			} else if from := intakes[m.Source]; from != nil && from.stream == in.stream {
 				for i := range m.Readings {
-					from.lifter.Recall(&m.Readings[i])
+					// A Stale mark is the gateway's word, and no sign of the source's life.
+					if from.lifter.Recall(&m.Readings[i]); m.Readings[i].Quality != tag.Stale {
+						last[m.Source] = m.Received
+					}
 				}
 			}
 		}

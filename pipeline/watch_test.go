@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -53,6 +54,29 @@ func TestTagThatDoesNotReturnAfterARestartGoesStaleOnce(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestStaleMarksDoNotMoveTheStartOfAGap(t *testing.T) {
+	p := newPlant(t, "")
+	g := p.start()
+	emit(t, g, eventOf(1, tag.Int(7)))
+	check(t, g.Close())
+	stopped := time.Now()
+
+	p.loader.Connectors.Sources[0].New = func(southbound.Setup) southbound.Source { return deadSource{} }
+	g = p.start()
+	g.missTags(t.Context(), time.Now().Add(returnWithin))
+	check(t, g.Close())
+
+	g = p.start()
+	alive := g.now.Load().sources["feed"].supervisor.LastAlive()
+	if got := story(t, g, "plant"); got != "t0=7:Good t0=:Stale*" || alive.IsZero() || alive.After(stopped) {
+		t.Errorf("got %s, and a source alive at %v, after %v", got, alive, stopped)
+	}
+}
+
+type deadSource struct{}
+
+func (deadSource) Run(context.Context, *southbound.Output) error { return errors.New("no answer") }
 
 func TestPresentValueFromBeforeAStaleMarkEndsIt(t *testing.T) {
 	g := newPlant(t, "").start()
