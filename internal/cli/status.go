@@ -43,9 +43,14 @@ type statusView struct {
 	w io.Writer
 }
 
+// hasRates reports whether the gateway has run long enough to extrapolate from.
+func (v *statusView) hasRates() bool {
+	return !v.Started.IsZero() && time.Since(v.Started) >= 10*time.Second
+}
+
 // perDay extrapolates a count since the start.
 func (v *statusView) perDay(bytes uint64) string {
-	if v.Started.IsZero() {
+	if !v.hasRates() {
 		return "-"
 	}
 	return quantity.Size(int64(float64(bytes) * 24 / time.Since(v.Started).Hours()))
@@ -60,7 +65,7 @@ func (v *statusView) printStore() {
 	}
 	fmt.Fprintf(v.w, "Store: %s of %s used, %s. Room for %s more of backlog",
 		quantity.Size(s.Size), quantity.Size(s.MaxSize), count(s.DeadLetters, "dead letter"), quantity.Size(s.Room))
-	if !v.Started.IsZero() && s.BytesWritten > 0 {
+	if v.hasRates() && s.BytesWritten > 0 {
 		hours := float64(s.Room) / float64(s.BytesWritten) * time.Since(v.Started).Hours()
 		fmt.Fprintf(v.w, ": %.1f hours at %s written a day", hours, v.perDay(s.BytesWritten))
 	}
