@@ -18,15 +18,6 @@ func Rewind(feed Feed, offset uint64) {
 	feed.Advance(l.Save())
 }
 
-// Skip books what waits before an offset as skipped. No forwarder may be
-// running on the feed.
-func Skip(feed Feed, offset uint64) {
-	l, _ := loadLedger(feed)
-	end, _ := feed.End()
-	l.Book(0, min(offset, end), ledger.Skipped)
-	feed.Advance(l.Save())
-}
-
 func loadLedger(feed Feed) (*ledger.Ledger, error) {
 	cursor, state := feed.Cursor()
 	end, _ := feed.End()

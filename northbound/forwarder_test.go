@@ -232,18 +232,17 @@ func TestBooksOfWhatTheStoreLost(t *testing.T) {
 	})
 }
 
-func TestRewindAndSkip(t *testing.T) {
+func TestRewindPastALateStart(t *testing.T) {
 	onBench(t, func(b *bench) {
 		b.broker.resumes = true
 		b.store(10)
-		northbound.Skip(b.feed, 4)
+		b.feed.Advance(4, nil)
 		run := b.start("")
 		run.WaitDrained()
 		run.Stop()
 		run.CheckBooks("plant", northbound.Books{Stored: 10, Skipped: 4, Delivered: 6})
 
 		northbound.Rewind(b.feed, 2)
-		northbound.Skip(b.feed, 1) // backwards, so nothing
 		run = b.start("")
 		run.WaitDrained()
 		run.Stop()
@@ -251,10 +250,6 @@ func TestRewindAndSkip(t *testing.T) {
 		if got := b.numbers(); !slices.Equal(got, []int64{4, 5, 6, 7, 8, 9, 2, 3, 4, 5, 6, 7, 8, 9}) {
 			b.Errorf("%v arrived", got)
 		}
-
-		b.store(3)
-		northbound.Skip(b.feed, 1000)
-		b.start("").CheckBooks("plant", northbound.Books{Stored: 13, Skipped: 5, Delivered: 8})
 	})
 }
 
