@@ -1,6 +1,7 @@
 package northbound
 
 import (
+	"cmp"
 	"errors"
 	"time"
 )
@@ -37,19 +38,23 @@ type Books struct {
 
 // Status returns a copy of the sink's status. It may read from the feeds.
 func (f *Forwarder) Status() Status {
+	streams := make(map[string]Books, len(f.accounts))
+	var oldest time.Time
+	var trouble error
+	for _, a := range f.accounts {
+		books, waiting, err := a.report()
+		streams[a.feed.Name()], trouble = books, cmp.Or(trouble, err)
+		if !waiting.IsZero() && (oldest.IsZero() || waiting.Before(oldest)) {
+			oldest = waiting
+		}
+	}
+	// The counters are read last, so that they cover all that the books show.
 	f.mu.Lock()
 	status := f.status
 	f.mu.Unlock()
-	status.Streams = make(map[string]Books, len(f.accounts))
-	for _, a := range f.accounts {
-		books, oldest, trouble := a.report()
-		status.Streams[a.feed.Name()] = books
-		if !oldest.IsZero() && (status.Oldest.IsZero() || oldest.Before(status.Oldest)) {
-			status.Oldest = oldest
-		}
-		if status.Error == "" && trouble != nil {
-			status.Error = trouble.Error()
-		}
+	status.Streams, status.Oldest = streams, oldest
+	if status.Error == "" && trouble != nil {
+		status.Error = trouble.Error()
 	}
 	return status
 }
