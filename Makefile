@@ -46,5 +46,7 @@ bench: ## Run the Go benchmarks, one package at a time
 fuzz: ## Run each fuzz target for FUZZ_TIME
 	@bash scripts/fuzz $(FUZZ_TIME) $(PKG)
 
+include build/dist.mk build/arm/image.mk
+
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)

@@ -6,11 +6,9 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"net"
 	"os"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -50,11 +48,6 @@ type Store struct {
 	MaxSize     int64         `yaml:"max_size,size"`
 	WhenFull    string        `yaml:"when_full"`
 	CommitEvery time.Duration `yaml:"commit_every"`
-}
-
-// Web says where the gateway answers HTTP.
-type Web struct {
-	Listen string `yaml:"listen"` // "" for nowhere
 }
 
 // Source is what every source has.
@@ -143,20 +136,11 @@ func (c *Config) checkStore() {
 	}
 }
 
-func (c *Config) checkWeb() {
-	if c.Web.Listen == "off" || c.Web.Listen == "" {
-		c.Web.Listen = ""
-		return
-	}
-	_, port, _ := net.SplitHostPort(c.Web.Listen)
-	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
-		c.Rest.Errorf("web.listen", `%q is not an address such as "127.0.0.1:8080", or off`, c.Web.Listen)
-	}
-}
-
 func (c *Config) checkSources() {
-	if len(c.Sources) == 0 {
-		c.Rest.Errorf("sources", "at least one source is required")
+	if !c.Rest.Has("sources") {
+		c.Rest.Errorf("sources", "at least one source is required; write `sources: {}` to add them in the web UI")
+	} else if len(c.Sources) == 0 {
+		c.Rest.Warnf("sources", "there is no source yet, so nothing is collected")
 	}
 	for name, s := range c.Sources {
 		key := "sources." + name

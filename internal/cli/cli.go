@@ -46,6 +46,10 @@ type commands struct {
 	DeadLetters deadLettersCommand `cmd:"" group:"Operating" help:"Deal with what could not be read or delivered."`
 	Forget      forgetCommand      `cmd:"" group:"Operating" help:"Give up the backlog of a sink that was removed."`
 	Store       storeCommand       `cmd:"" group:"Operating" help:"Look after the store."`
+
+	accessCommands
+	applianceCommands
+	packagingCommands
 }
 
 // env is what every command is given.

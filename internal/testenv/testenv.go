@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"testing"
 	"time"
 )
@@ -29,10 +28,16 @@ func Missing(t testing.TB, format string, args ...any) {
 	t.Skip(reason)
 }
 
-// Root returns the folder that holds go.mod.
+// Root returns the folder that holds go.mod, at or above the working directory.
 func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
+	dir, _ := os.Getwd()
+	for dir != filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+		dir = filepath.Dir(dir)
+	}
+	return dir
 }
 
 // Shared returns the path of a file under ../shared/data.

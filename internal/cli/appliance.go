@@ -1,0 +1,4 @@
+package cli
+
+// applianceCommands belong to the flashed image.
+type applianceCommands struct{}

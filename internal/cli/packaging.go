@@ -1,0 +1,4 @@
+package cli
+
+// packagingCommands describe the command line itself.
+type packagingCommands struct{}
