@@ -8,9 +8,12 @@ TEST_TIMEOUT ?= 10m
 FUZZ_TIME ?= 10s
 
 .DEFAULT_GOAL := build
-.PHONY: build demo test test-deps lint linter cross torture bench fuzz help
+.PHONY: ui build demo test test-deps lint linter cross torture bench fuzz help
 
-build: ## Build the static binary bin/gateway
+ui: ## Build the web UI, which the next Go build embeds
+	@bash scripts/build-ui
+
+build: ui ## Build the static binary bin/gateway, with the web UI
 	$(GO_BUILD) -o bin/gateway ./cmd/gateway
 
 demo: build ## Build, then run a simulated plant and a gateway

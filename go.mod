@@ -2,6 +2,8 @@ module github.com/taglift/taglift
 
 go 1.26.0
 
+ignore ./web/ui/node_modules
+
 require (
 	github.com/Azure/go-amqp v1.7.0
 	github.com/alecthomas/kong v1.17.0

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/taglift/taglift/internal/suggest"
-	"github.com/taglift/taglift/internal/textfile"
 )
 
 // The streams that need no definition.
@@ -76,8 +75,11 @@ type Sink struct {
 
 // Load reads a file and checks its frame. It returns nil if there is nothing
 // more to check; otherwise the report says whether the result may be used.
-func Load(path string, report *Report) *Config {
-	text, err := textfile.Read(path, maxFileSize)
+func Load(path string, report *Report) *Config { return Overlay(nil).Load(path, report) }
+
+// Load is like the function, and looks in the overlay first.
+func (o Overlay) Load(path string, report *Report) *Config {
+	text, err := o.Read(path, maxFileSize)
 	if err != nil {
 		report.Errorf(path, 0, "%v", err)
 		return nil

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/taglift/taglift/internal/textfile"
 	"github.com/taglift/taglift/message"
 	"github.com/taglift/taglift/rdf"
 	"github.com/taglift/taglift/tag"
@@ -32,6 +33,8 @@ type Setup struct {
 	Options Options
 	// Report takes the problems in the tag table and in templates.
 	Report Report
+	// Read, if set, reads the table and the templates in place of the disk.
+	Read func(path string, limit int64) (string, error)
 }
 
 // Options is a part of the configuration file; see config.Section.
@@ -83,6 +86,7 @@ type loader struct {
 	*Mapping
 	options      Options
 	report       Report
+	read         func(path string, limit int64) (string, error)
 	ownColumns   map[string]bool
 	ownVariables []use
 }
@@ -100,11 +104,14 @@ func Load(s Setup) *Mapping {
 		MaxTags  int               `yaml:"max_tags"`
 	}{Template: defaultTemplate, MaxTags: defaultMaxTags}
 	s.Options.Decode(&settings)
-	l := loader{options: s.Options, report: s.Report, ownColumns: map[string]bool{}, Mapping: &Mapping{
+	l := loader{options: s.Options, report: s.Report, read: s.Read, ownColumns: map[string]bool{}, Mapping: &Mapping{
 		site: s.Site, base: s.Base, vocabulary: cmp.Or(s.Vocabulary, s.Base), sources: s.Sources, streams: s.Streams,
 		prefixes: standardPrefixes(), maxTags: settings.MaxTags, template: settings.Template,
 		templates: map[string]*message.Template{}, byAddress: map[address]*row{}, byName: map[string]*row{},
 	}}
+	if l.read == nil {
+		l.read = textfile.Read
+	}
 	if l.maxTags < 0 {
 		s.Options.Errorf("max_tags", "cannot be negative")
 	}

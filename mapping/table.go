@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/taglift/taglift/internal/suggest"
-	"github.com/taglift/taglift/internal/textfile"
 	"github.com/taglift/taglift/mapping/internal/sheet"
 	"github.com/taglift/taglift/mapping/internal/unit"
 )
@@ -21,7 +20,7 @@ type heading struct {
 
 func (l *loader) loadTable(path string) {
 	l.table = path
-	text, err := textfile.Read(path, maxTableSize)
+	text, err := l.read(path, maxTableSize)
 	if err != nil {
 		l.options.Errorf("tags", "cannot read %s: %v", path, err)
 		return

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/taglift/taglift/internal/suggest"
-	"github.com/taglift/taglift/internal/textfile"
 	"github.com/taglift/taglift/message"
 	"github.com/taglift/taglift/rdf"
 	"github.com/taglift/taglift/rdf/sparql"
@@ -76,7 +75,7 @@ func (l *loader) loadTemplate(name string) error {
 	path, prefixes := name, standardPrefixes()
 	if strings.ContainsAny(name, "./") {
 		path, prefixes = l.options.Path(name), l.prefixes
-		if text, err = textfile.Read(path, maxTemplateSize); err != nil {
+		if text, err = l.read(path, maxTemplateSize); err != nil {
 			err = fmt.Errorf("cannot read %s: %w", path, err)
 		}
 	}

@@ -21,6 +21,17 @@ import (
 // ErrNotRunning is returned for what only a started gateway can do.
 var ErrNotRunning = errors.New("the gateway is not running")
 
+// Plan returns the plan that is in force.
+func (g *Gateway) Plan() *Plan { return g.now.Load().plan }
+
+// Log returns a stream's stored messages.
+func (g *Gateway) Log(stream string) (*store.Log, error) {
+	if known := g.Plan().Config.StreamNames(); !slices.Contains(known, stream) && !slices.Contains(g.store.Streams(), stream) {
+		return nil, fmt.Errorf("there is no stream %q%s", stream, suggest.Hint(stream, known))
+	}
+	return g.store.Log(stream), nil
+}
+
 // Position is a place in a stream: the first message received at or after Time,
 // or else Offset.
 type Position struct {

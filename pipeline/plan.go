@@ -31,6 +31,8 @@ type Loader struct {
 	Log        *slog.Logger
 	// Probe makes sources that are only to be looked at; see southbound.Setup.
 	Probe bool
+	// Overlay has files that are read in place of those on disk.
+	Overlay config.Overlay
 }
 
 // Plan is a configuration that has been checked in full, and not yet started.
@@ -70,14 +72,14 @@ type sinkPlan struct {
 // "FILE:LINE: cause" a line.
 func (l Loader) Load() (*Plan, error) {
 	var report config.Report
-	c := config.Load(l.Path, &report)
+	c := l.Overlay.Load(l.Path, &report)
 	if c == nil {
 		return nil, report.Err()
 	}
 	p := &Plan{Config: c, sources: map[string]*sourcePlan{}, streams: map[string]*streamPlan{}, sinks: map[string]*sinkPlan{}}
 	p.Mapping = mapping.Load(mapping.Setup{
 		Site: c.Site.ID, Base: c.Site.Base, Vocabulary: c.Site.Vocabulary,
-		Sources: sortedKeys(c.Sources), Streams: sortedKeys(c.Streams), Options: c.Rest, Report: &report,
+		Sources: sortedKeys(c.Sources), Streams: sortedKeys(c.Streams), Options: c.Rest, Report: &report, Read: l.Overlay.Read,
 	})
 	for name, s := range c.Sources {
 		if connector, ok := choose(l.Connectors.Sources, s.Type, s.Options, func(c southbound.Connector) string { return c.Type }); ok {

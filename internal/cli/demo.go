@@ -13,6 +13,9 @@ type demoCommand struct {
 	Dir string        `default:"demo" help:"Where the configuration and the stores are left."`
 	For time.Duration `placeholder:"DURATION" help:"Stop after this long."`
 	Raw bool          `help:"Print every message as RDF, instead of a line for each tag now and then."`
+
+	PlantOnly bool `help:"Run the plant and the brokers without a gateway, to set one up yourself."`
+	AnyPorts  bool `help:"In a new folder, choose free ports instead of the usual ones."`
 }
 
 func (c *demoCommand) Run(e *env) error {
@@ -22,5 +25,5 @@ func (c *demoCommand) Run(e *env) error {
 		ctx, stop = context.WithTimeout(ctx, c.For)
 		defer stop()
 	}
-	return demo.Run(ctx, demo.Options{Dir: c.Dir, Raw: c.Raw, Out: e.stdout, Log: e.quiet, Connectors: e.connectors})
+	return demo.Run(ctx, demo.Options{Dir: c.Dir, Raw: c.Raw, PlantOnly: c.PlantOnly, AnyPorts: c.AnyPorts, Out: e.stdout, Log: e.quiet, Connectors: e.connectors})
 }

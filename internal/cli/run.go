@@ -6,6 +6,7 @@ import (
 	"syscall"
 
 	"github.com/taglift/taglift/internal/daemon"
+	"github.com/taglift/taglift/web"
 )
 
 type runCommand struct{ configFlag }
@@ -17,9 +18,10 @@ func (c *runCommand) Run(e *env) error {
 	// A reader of standard output that goes away is one sink's failure.
 	signal.Ignore(syscall.SIGPIPE)
 
-	loader, plan, err := c.load(e, e.log, false)
+	server := web.NewServer(e.log)
+	loader, plan, err := c.load(e, server.Log(), false)
 	if err != nil {
 		return err
 	}
-	return daemon.Run(e.ctx, loader, plan, reload)
+	return daemon.Run(e.ctx, server, loader, plan, reload)
 }

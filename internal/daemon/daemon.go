@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/http"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -20,25 +19,17 @@ import (
 )
 
 // Run runs a plan until ctx ends, and reloads it whenever reload yields.
-func Run[T any](ctx context.Context, loader pipeline.Loader, plan *pipeline.Plan, reload <-chan T) error {
+func Run[T any](ctx context.Context, server *web.Server, loader pipeline.Loader, plan *pipeline.Plan, reload <-chan T) error {
 	log := loader.Log
 	listening, stopListening := context.WithCancel(ctx)
 	var listeners sync.WaitGroup
 	defer listeners.Wait()
 	defer stopListening()
 
-	var running atomic.Pointer[pipeline.Gateway]
 	serveWeb := sync.OnceFunc(func() {
-		addr := plan.Config.Web.Listen
-		handler := web.Handler(func() (none pipeline.Status) {
-			if g := running.Load(); g != nil {
-				return g.Status()
-			}
-			return none
-		})
-		if addr != "" {
+		if plan.Config.Web.Listen != "" {
 			listeners.Go(func() {
-				serve(listening, log.With("for", "web"), handler, func() (net.Listener, error) { return net.Listen("tcp", addr) })
+				serve(listening, log.With("for", "web"), server, func() (net.Listener, error) { return server.Listen(plan.Config) })
 			})
 		}
 	})
@@ -47,7 +38,7 @@ func Run[T any](ctx context.Context, loader pipeline.Loader, plan *pipeline.Plan
 		return err
 	}
 	g.Start()
-	running.Store(g)
+	server.Attach(g, loader)
 	serveWeb()
 	listeners.Go(func() {
 		serve(listening, log.With("for", "commands"), control.Handler(g, loader), func() (net.Listener, error) {

@@ -20,39 +20,48 @@ import (
 	"github.com/taglift/taglift/internal/demo/press"
 	"github.com/taglift/taglift/internal/demo/sensors"
 	"github.com/taglift/taglift/pipeline"
+	"github.com/taglift/taglift/web"
 )
 
 // Options say how the demo runs.
 type Options struct {
 	Dir        string
 	Raw        bool // print every message as it is
+	PlantOnly  bool // run no gateway
+	AnyPorts   bool // do not try the usual ports
 	Out        io.Writer
 	Log        *slog.Logger
 	Connectors pipeline.Connectors
 }
 
-const banner = `A simulated plant and a gateway are running on loopback. Ctrl-C stops them.
+const plantBanner = `A simulated plant is running on loopback. Ctrl-C stops them.
 
   OPC UA      a hydraulic press      opc.tcp://%[1]s
   Sparkplug   a robot cell           mqtt://%[2]s
   MQTT 5      an oven and a dryer    mqtt://%[2]s
   Modbus TCP  a power meter          tcp://%[3]s
   JetStream   the far side           nats://%[4]s
-  Metrics                            http://%[5]s/metrics
 
-Edit %[6]s or %[7]s, and the change is applied when you save.
-In another terminal, try: %[8]s status --config %[6]s
+`
+
+const gatewayBanner = `A gateway reads it. Open its web UI:
+
+  %[1]s
+
+Or edit %[2]s or %[3]s, and the change is applied when you save.
+In another terminal, try: %[4]s status --config %[2]s
 
 `
 
 // Run runs the demo until ctx ends.
 func Run(ctx context.Context, o Options) error {
-	at, err := prepare(o.Dir)
+	at, err := prepare(o.Dir, o.AnyPorts)
 	if err != nil {
 		return err
 	}
 	config, table := filepath.Join(o.Dir, "gateway.yaml"), filepath.Join(o.Dir, "tags.csv")
-	loader := pipeline.Loader{Path: config, Connectors: o.Connectors, Log: o.Log}
+	server := web.NewServer(o.Log)
+	loader := pipeline.Loader{Path: config, Connectors: o.Connectors, Log: server.Log()}
 	plan, err := loader.Load()
 	if err != nil {
 		return fmt.Errorf("the demo's configuration has errors; mend them, or delete %s:\n%w", o.Dir, err)
@@ -71,7 +80,12 @@ func Run(ctx context.Context, o Options) error {
 		}
 		defer stop()
 	}
-	fmt.Fprintf(o.Out, banner, at.OPCUA, at.MQTT, at.Modbus, at.NATS, at.Web, config, table, os.Args[0])
+	fmt.Fprintf(o.Out, plantBanner, at.OPCUA, at.MQTT, at.Modbus, at.NATS)
+	if o.PlantOnly {
+		runCell(ctx, at.MQTT, o.Log)
+		return nil
+	}
+	fmt.Fprintf(o.Out, gatewayBanner, "http://"+at.Web+"/", config, table, os.Args[0])
 
 	stopViewing, err := view(at.NATS, o)
 	if err != nil {
@@ -85,7 +99,7 @@ func Run(ctx context.Context, o Options) error {
 	saved := make(chan struct{})
 	helpers.Go(func() { watch(ctx, []string{config, table}, saved) })
 	helpers.Go(func() { runCell(ctx, at.MQTT, o.Log) })
-	return daemon.Run(ctx, loader, plan, saved)
+	return daemon.Run(ctx, server, loader, plan, saved)
 }
 
 // runCell starts the robot cell once the gateway is likely to hear its birth, so

@@ -27,7 +27,7 @@ var (
 type addresses struct{ OPCUA, MQTT, Modbus, NATS, Web string }
 
 // prepare writes those of the demo's files that are missing.
-func prepare(dir string) (addresses, error) {
+func prepare(dir string, anyPorts bool) (addresses, error) {
 	at := addresses{"127.0.0.1:14840", "127.0.0.1:11883", "127.0.0.1:15020", "127.0.0.1:14222", "127.0.0.1:8080"}
 	kept := filepath.Join(dir, "addresses.json")
 	data, err := os.ReadFile(kept)
@@ -38,6 +38,9 @@ func prepare(dir string) (addresses, error) {
 		}
 	}
 	for _, addr := range []*string{&at.OPCUA, &at.MQTT, &at.Modbus, &at.NATS, &at.Web} {
+		if isNew && anyPorts {
+			*addr = "127.0.0.1:0"
+		}
 		l, err := net.Listen("tcp", *addr)
 		if err != nil && isNew {
 			l, err = net.Listen("tcp", "127.0.0.1:0")

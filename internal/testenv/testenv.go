@@ -28,9 +28,12 @@ func Missing(t testing.TB, format string, args ...any) {
 	t.Skip(reason)
 }
 
-// Root returns the folder that holds go.mod, at or above the working directory.
+// startDir is the package's folder, even once a test has left it.
+var startDir, _ = os.Getwd()
+
+// Root returns the folder that holds go.mod.
 func Root() string {
-	dir, _ := os.Getwd()
+	dir := startDir
 	for dir != filepath.Dir(dir) {
 		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
 			break

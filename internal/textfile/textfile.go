@@ -23,6 +23,11 @@ func Read(path string, limit int64) (string, error) {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return "", pathErr.Err
 	}
+	return Decode(data, limit)
+}
+
+// Decode is Read for the content of a file.
+func Decode(data []byte, limit int64) (_ string, err error) {
 	if int64(len(data)) > limit {
 		return "", fmt.Errorf("the file is larger than the limit of %d MiB", limit>>20)
 	}

@@ -1,0 +1,6 @@
+import type { Tab } from "../kit";
+
+/** This folder's parts of the System page. */
+export function useChangesTabs(): Tab[] {
+  return [];
+}

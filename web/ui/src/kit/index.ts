@@ -1,0 +1,6 @@
+export * from "./controls";
+export * from "./Dialog";
+export * from "./Icon";
+export * from "./layout";
+export * from "./states";
+export * from "./toast";
