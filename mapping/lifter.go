@@ -157,12 +157,19 @@ func degrade(r *message.Reading, to tag.Quality) {
 // admit reports whether a reading is to be stored, and may stamp it on receipt.
 func (l *Lifter) admit(t *liveTag, r *message.Reading, a *Arrival) bool {
 	live := r.Flags&message.Historical == 0
+	if live {
+		t.heardAt = a.Received
+	}
 	if r.Flags&message.OnReceipt == 0 {
 		fingerprint := r.Fingerprint()
 		isCopy := (a.Redelivered || a.Retained || a.Current) && l.recent.has(fingerprint)
 		if isCopy && (!a.Current || !live || t.staleAt == 0) {
 			if live && a.Current {
 				t.state = current
+			}
+			if live && t.last.Series == nil {
+				// It is there to be shown. Without a series, it holds back no reading.
+				t.last, t.last.Series = *r, nil
 			}
 			l.counts.Duplicates++
 			return false

@@ -31,8 +31,9 @@ type liveTag struct {
 	transform  *value.Transform
 	deadband   *value.Deadband
 
-	last  message.Reading // that was stored
-	state tagState
+	last    message.Reading // that was stored
+	heardAt int64           // when the last reading came that was not backfill
+	state   tagState
 	// staleAt is the time of a Stale mark that is still the tag's latest by time.
 	staleAt int64
 	misfit  bool // its last value did not fit the transform
