@@ -45,6 +45,9 @@ var columnNames = [columnCount]string{
 // findColumn reads a heading, however it is spaced or capitalised. For one of
 // the user's own it returns columnCount, and -1 for an unknown one.
 func findColumn(heading string) (c column, name string) {
+	if at := slices.Index(columnNames[:], heading); at >= 0 {
+		return column(at), heading
+	}
 	name = strings.Join(strings.Fields(strings.ReplaceAll(heading, "-", " ")), "_")
 	if lower := strings.ToLower(name); strings.HasPrefix(lower, ownPrefix) {
 		return columnCount, lower
@@ -54,24 +57,51 @@ func findColumn(heading string) (c column, name string) {
 	})), name
 }
 
-// cell is what a row or a rule says for one column.
+// cell is what a row, a signal or a rule says for one column.
 type cell struct {
-	column column
-	own    string // the column's name, if it is the user's own
-	text   string
-	isIRI  bool
+	column    column
+	own       string // the column's name, if it is the user's own
+	text      string
+	from      Origin // "" for a row
+	isIRI     bool
+	suggested bool // it has no effect
 }
+
+// headedCell returns a cell as it is written, and whether there is such a column.
+func headedCell(title, text string) (cell, bool) {
+	c, name := findColumn(title)
+	return heading{c, name}.cell(text), c >= 0
+}
+
+func (c cell) heading() string {
+	if c.column == columnCount {
+		return c.own
+	}
+	return columnNames[c.column]
+}
+
+func (c cell) sameColumn(other cell) bool { return c.column == other.column && c.own == other.own }
 
 // cells are the filled columns of a tag. The first cell of a column counts.
 type cells []cell
 
 func (cs cells) get(c column) cell {
-	for _, cell := range cs {
-		if cell.column == c {
-			return cell
+	for i := range cs {
+		if cs[i].column == c && !cs[i].suggested {
+			return cs[i]
 		}
 	}
 	return cell{column: c}
+}
+
+// like returns the first cell in the column of another, which may be the user's own.
+func (cs cells) like(other cell) (cell, bool) {
+	for i := range cs {
+		if cs[i].sameColumn(other) {
+			return cs[i], true
+		}
+	}
+	return cell{}, false
 }
 
 func (cs cells) text(c column) string { return cs.get(c).text }
@@ -81,13 +111,12 @@ var (
 	iriScheme    = regexp.MustCompile(`^(https?://|urn:)`)
 )
 
-// newCell recognises an IRI or a prefixed name, in the columns that take one.
-func (m *Mapping) newCell(c column, own, text string) (cell, error) {
-	result := cell{column: c, text: text}
-	if c == columnCount {
-		result.own = own
-	}
-	if c != colAsset && c != colProperty && c != colUnit {
+// recognise finds a suggestion, an IRI or a prefixed name in a cell as it is
+// written, in the columns that take one.
+func (m *Mapping) recognise(result cell) (cell, error) {
+	c, text := result.column, result.text
+	result.suggested = (c == colProperty || c == colUnit) && strings.HasSuffix(text, suggestionMark)
+	if c != colAsset && c != colProperty && c != colUnit || result.suggested || !strings.ContainsAny(text, ":<") {
 		return result, nil
 	}
 	parts := prefixedName.FindStringSubmatch(text)
@@ -100,7 +129,8 @@ func (m *Mapping) newCell(c column, own, text string) (cell, error) {
 		var names []string
 		for _, prefix := range m.prefixes {
 			if names = append(names, prefix.Name); prefix.Name == parts[1] {
-				return cell{column: c, text: prefix.IRI + parts[2], isIRI: true}, nil
+				result.text, result.isIRI = prefix.IRI+parts[2], true
+				return result, nil
 			}
 		}
 		if best, ok := suggest.Closest(parts[1], names); ok {

@@ -1,8 +1,9 @@
 // Package mapping lifts tag values into the readings of RDF Messages.
 //
 // A Mapping is the compiled tag table, rules and templates. For each column of
-// a tag, its row in the table beats the first rule that matches, and that beats
-// what the device says. A Lifter applies a Mapping to one source.
+// a tag, its row in the table beats its equipment type, that beats the first rule
+// that matches, and that beats what the device says. A Lifter applies a Mapping
+// to one source.
 package mapping
 
 import (
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"github.com/taglift/taglift/internal/textfile"
+	"github.com/taglift/taglift/mapping/internal/unit"
 	"github.com/taglift/taglift/message"
 	"github.com/taglift/taglift/rdf"
 	"github.com/taglift/taglift/tag"
@@ -29,7 +31,7 @@ type Setup struct {
 	// Sources are the names that rows and rules may use. Streams are the derived
 	// streams, whose names start those of their aggregates and of no other tag.
 	Sources, Streams []string
-	// Options has the keys tags, rules, template, prefixes and max_tags.
+	// Options has the keys tags, equipment, rules, template, prefixes and max_tags.
 	Options Options
 	// Report takes the problems in the tag table and in templates.
 	Report Report
@@ -68,18 +70,11 @@ type Mapping struct {
 	rows      []*row
 	byAddress map[address]*row
 	byName    map[string]*row
+	units     map[string]unit.Unit // of the rows, as looking one up is slow
 }
 
 // address says which tag a row or a reading is about.
 type address struct{ source, address, member string }
-
-// row is a line of the tag table.
-type row struct {
-	address
-	line  int
-	name  string // its own, a rule's, or one made from its address
-	cells cells
-}
 
 // loader holds what is only needed while a Mapping is loaded.
 type loader struct {
@@ -87,6 +82,8 @@ type loader struct {
 	options      Options
 	report       Report
 	read         func(path string, limit int64) (string, error)
+	equipment    map[string][]*signal
+	unknownTypes map[string]bool
 	ownColumns   map[string]bool
 	ownVariables []use
 }
@@ -97,18 +94,21 @@ var prefixName = regexp.MustCompile(`^[a-z]([a-zA-Z0-9_-]*)$`)
 // the result is only good for finding more.
 func Load(s Setup) *Mapping {
 	settings := struct {
-		Tags     string            `yaml:"tags"`
-		Rules    []ruleSettings    `yaml:"rules"`
-		Template string            `yaml:"template"`
-		Prefixes map[string]string `yaml:"prefixes"`
-		MaxTags  int               `yaml:"max_tags"`
+		Tags      string               `yaml:"tags"`
+		Equipment map[string]Equipment `yaml:"equipment"`
+		Rules     []Rule               `yaml:"rules"`
+		Template  string               `yaml:"template"`
+		Prefixes  map[string]string    `yaml:"prefixes"`
+		MaxTags   int                  `yaml:"max_tags"`
 	}{Template: defaultTemplate, MaxTags: defaultMaxTags}
 	s.Options.Decode(&settings)
 	l := loader{options: s.Options, report: s.Report, read: s.Read, ownColumns: map[string]bool{}, Mapping: &Mapping{
 		site: s.Site, base: s.Base, vocabulary: cmp.Or(s.Vocabulary, s.Base), sources: s.Sources, streams: s.Streams,
 		prefixes: standardPrefixes(), maxTags: settings.MaxTags, template: settings.Template,
 		templates: map[string]*message.Template{}, byAddress: map[address]*row{}, byName: map[string]*row{},
+		units: map[string]unit.Unit{},
 	}}
+	l.equipment, l.unknownTypes = map[string][]*signal{}, map[string]bool{}
 	if l.read == nil {
 		l.read = textfile.Read
 	}
@@ -125,7 +125,10 @@ func Load(s Setup) *Mapping {
 		}
 	}
 	for i, rule := range settings.Rules {
-		l.loadRule(fmt.Sprint("rules.", i), rule)
+		l.loadRule(fmt.Sprint("rules.", i), i+1, rule)
+	}
+	for name, e := range settings.Equipment {
+		l.loadEquipment(name, e)
 	}
 	if settings.Tags != "" {
 		l.loadTable(s.Options.Path(settings.Tags))
@@ -163,7 +166,7 @@ func (l *loader) loadPrefixes(prefixes map[string]string) {
 	}
 }
 
-// Size returns the number of rows and of rules.
+// Size returns the number of tags in the table, and of rules.
 func (m *Mapping) Size() (rows, rules int) { return len(m.rows), len(m.rules) }
 
 // MaxTags returns how many tags that are not in the table a source may have.
@@ -203,9 +206,14 @@ func (m *Mapping) request(id *identity) Request {
 	return request
 }
 
-// cellsOf returns a tag's row, followed by what the first matching rule sets. A
-// member without a row takes that of its array or structure.
-func (m *Mapping) cellsOf(id *identity) (cs cells) {
+func (m *Mapping) cellsOf(id *identity) cells {
+	cs, _ := m.resolve(id)
+	return cs
+}
+
+// resolve returns a tag's row, followed by what the first matching rule sets, and
+// that rule's number. A member without a row takes that of its array or structure.
+func (m *Mapping) resolve(id *identity) (cs cells, rule int) {
 	if r := m.byAddress[address{id.source, id.address, id.member}]; r != nil {
 		cs = r.cells
 	} else if whole := m.byAddress[address{id.source, id.address, ""}]; whole != nil {
@@ -213,8 +221,8 @@ func (m *Mapping) cellsOf(id *identity) (cs cells) {
 	}
 	for i := range m.rules {
 		if set, ok := m.rules[i].apply(id); ok {
-			return slices.Concat(cs, set)
+			return slices.Concat(cs, set), m.rules[i].number
 		}
 	}
-	return cs
+	return cs, 0
 }

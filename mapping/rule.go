@@ -13,16 +13,17 @@ import (
 	"github.com/taglift/taglift/tag"
 )
 
-// ruleSettings is a rule as the configuration gives it.
-type ruleSettings struct {
-	Match  string            `yaml:"match"`
-	Source string            `yaml:"source"`
-	When   map[string]string `yaml:"when"`
-	Set    map[string]string `yaml:"set"`
+// Rule is a rule as the configuration gives it.
+type Rule struct {
+	Match  string            `yaml:"match" json:"match"`
+	Source string            `yaml:"source" json:"source,omitempty"`
+	When   map[string]string `yaml:"when" json:"when,omitempty"`
+	Set    map[string]string `yaml:"set" json:"set,omitempty"`
 }
 
 // rule fills columns for the tags whose address it matches.
 type rule struct {
+	number int // from 1
 	source string
 	match  *regexp.Regexp
 	when   []condition
@@ -77,11 +78,11 @@ func compilePattern(pattern string) (*regexp.Regexp, error) {
 	return regexp.Compile(expr + regexp.QuoteMeta(pattern[from:]) + `$`)
 }
 
-func (l *loader) loadRule(key string, s ruleSettings) {
+func (l *loader) loadRule(key string, number int, s Rule) {
 	if s.Source != "" && !slices.Contains(l.sources, s.Source) {
 		l.options.Errorf(key+".source", "there is no source %q%s", s.Source, suggest.Hint(s.Source, l.sources))
 	}
-	r := rule{source: s.Source}
+	r := rule{number: number, source: s.Source}
 	names, broken := []string{"source", "address", "member"}, false
 	compile := func(key, pattern string) *regexp.Regexp {
 		match, err := compilePattern(pattern)
@@ -113,6 +114,7 @@ func (l *loader) loadRule(key string, s ruleSettings) {
 		if err != nil {
 			l.options.Errorf(key+".set."+heading, "%v", err)
 		} else if c.text != "" {
+			c.from = FromRule
 			r.set = append(r.set, c)
 		}
 	}
@@ -145,7 +147,8 @@ func (l *loader) ruleCell(heading, text string, names []string) (cell, error) {
 			return cell{}, fmt.Errorf("%s is not in the rule's pattern%s", token, suggest.Hint(name, names))
 		}
 	}
-	return l.newCell(c, name, text)
+	written, _ := headedCell(heading, text)
+	return l.recognise(written)
 }
 
 // apply returns the cells that the rule gives a tag, if it matches.
@@ -153,10 +156,14 @@ func (r *rule) apply(id *identity) (cells, bool) {
 	if r.source != "" && r.source != id.source {
 		return nil, false
 	}
-	values := map[string]string{"source": id.source, "address": id.address, "member": id.member}
-	if !capture(values, r.match, id.address) && (id.deviceName == "" || !capture(values, r.match, id.deviceName)) {
-		return nil, false
+	matched := id.address
+	if !r.match.MatchString(matched) {
+		if matched = id.deviceName; matched == "" || !r.match.MatchString(matched) {
+			return nil, false
+		}
 	}
+	values := map[string]string{"source": id.source, "address": id.address, "member": id.member}
+	capture(values, r.match, matched)
 	for _, c := range r.when {
 		i := slices.IndexFunc(id.properties, func(p tag.Property) bool { return p.Name == c.property })
 		if i < 0 || !capture(values, c.match, id.properties[i].Value) {

@@ -57,7 +57,7 @@ func (m *Mapping) specify(cs cells, meta *tag.Meta, fail func(column, error)) sp
 		fail(colScale, errors.New("0 would erase every value; leave it empty for no scaling"))
 		scale = nil
 	}
-	t.Affine = value.NewAffine(scale, offset).Then(s.setUnit(cs, meta, iriOf, fail))
+	t.Affine = value.NewAffine(scale, offset).Then(m.setUnit(&s, cs, meta, iriOf, fail))
 	t.States = parseCell(cs, colStates, value.ParseStates, fail)
 	if t.Affine != nil && t.States != nil {
 		fail(colStates, errors.New("a tag with states cannot have scale, offset or convert_to"))
@@ -77,14 +77,14 @@ func (m *Mapping) specify(cs cells, meta *tag.Meta, fail func(column, error)) sp
 }
 
 // setUnit returns the conversion that convert_to asks for, if any.
-func (s *spec) setUnit(cs cells, meta *tag.Meta, iriOf func(cell) string, fail func(column, error)) *value.Affine {
+func (m *Mapping) setUnit(s *spec, cs cells, meta *tag.Meta, iriOf func(cell) string, fail func(column, error)) *value.Affine {
 	given := cs.get(colUnit)
 	given.text = cmp.Or(given.text, meta.Unit)
-	to := parseCell(cs, colConvertTo, unit.Lookup, fail)
+	to := parseCell(cs, colConvertTo, m.lookUpUnit, fail)
 	if given.text == "" {
 		return nil
 	}
-	from, err := unit.Lookup(given.text)
+	from, err := m.lookUpUnit(given.text)
 	switch {
 	case err == nil:
 		s.Unit, s.Symbol = from.IRI(), from.Symbol
@@ -106,6 +106,13 @@ func (s *spec) setUnit(cs cells, meta *tag.Meta, iriOf func(cell) string, fail f
 	}
 	s.Unit, s.Symbol = to.IRI(), to.Symbol
 	return value.NewAffine(scale, offset)
+}
+
+func (m *Mapping) lookUpUnit(text string) (unit.Unit, error) {
+	if u, known := m.units[text]; known {
+		return u, nil
+	}
+	return unit.Lookup(text)
 }
 
 // ownBindings binds the user's own columns, where the template uses them.

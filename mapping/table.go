@@ -1,13 +1,11 @@
 package mapping
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
 	"github.com/taglift/taglift/internal/suggest"
 	"github.com/taglift/taglift/mapping/internal/sheet"
-	"github.com/taglift/taglift/mapping/internal/unit"
 )
 
 const maxTableSize = 128 << 20
@@ -16,6 +14,13 @@ const maxTableSize = 128 << 20
 type heading struct {
 	column column
 	name   string
+}
+
+func (h heading) cell(text string) cell {
+	if h.column == columnCount {
+		return cell{column: h.column, own: h.name, text: text}
+	}
+	return cell{column: h.column, text: text}
 }
 
 func (l *loader) loadTable(path string) {
@@ -48,7 +53,16 @@ func (l *loader) loadTable(path string) {
 		l.report.Errorf(path, fault.Line, "%s", fault.Cause)
 	}
 	for _, line := range table.Rows {
-		l.loadRow(headings, line)
+		var written cells
+		for i, text := range line.Cells {
+			if h := headings[i]; text != "" && h.column >= 0 {
+				written = append(written, h.cell(text))
+			}
+		}
+		l.loadRow(line.Line, written)
+	}
+	for _, r := range l.rows {
+		l.finishRow(r)
 	}
 }
 
@@ -103,61 +117,4 @@ func (l *loader) readHeadings(header sheet.Row) (headings []heading, ok bool) {
 		}
 	}
 	return headings, ok
-}
-
-func (l *loader) loadRow(headings []heading, line sheet.Row) {
-	fail := func(c column, err error) { l.report.Errorf(l.table, line.Line, "%s: %v", columnNames[c], err) }
-	var all cells
-	for i, text := range line.Cells {
-		if h := headings[i]; text != "" && h.column >= 0 {
-			c, err := l.newCell(h.column, h.name, text)
-			if err == nil && h.column == colTemplate {
-				err = l.loadTemplate(text)
-			}
-			if err != nil {
-				fail(h.column, err)
-			} else {
-				all = append(all, c)
-			}
-		}
-	}
-	r := &row{line: line.Line, address: address{all.text(colSource), all.text(colAddress), all.text(colMember)}}
-	r.cells = slices.Clone(slices.DeleteFunc(all, func(c cell) bool { return c.column < colName }))
-	switch first := l.byAddress[r.address]; {
-	case r.source == "":
-		fail(colSource, errors.New("is empty"))
-	case !slices.Contains(l.sources, r.source):
-		l.report.Errorf(l.table, r.line, "there is no source %q%s", r.source, suggest.Hint(r.source, l.sources))
-	case r.address.address == "":
-		fail(colAddress, errors.New("is empty"))
-	case first != nil:
-		l.report.Errorf(l.table, r.line, "%s of %s is already on line %d", strings.TrimSpace(r.address.address+" "+r.member), r.source, first.line)
-	default:
-		l.addRow(r, fail)
-		return
-	}
-	l.specify(r.cells, nil, fail)
-}
-
-func (l *loader) addRow(r *row, fail func(column, error)) {
-	l.rows, l.byAddress[r.address] = append(l.rows, r), r
-	id := &identity{source: r.source, address: r.address.address, member: r.member}
-	cs := l.cellsOf(id)
-	l.specify(cs, nil, fail)
-	if cs.text(colConvertTo) != "" && cs.text(colUnit) == "" {
-		l.report.Warnf(l.table, r.line, "convert_to has no unit to convert from, unless the device gives one")
-	}
-	if given := cs.get(colUnit); given.isIRI && strings.HasPrefix(given.text, unit.Unit{}.IRI()) {
-		if _, err := unit.Lookup(given.text); err != nil {
-			l.report.Warnf(l.table, r.line, "unit: it is written out unchecked: %v", err)
-		}
-	}
-	r.name = wantedName(id, cs)
-	if first := l.byName[r.name]; first != nil {
-		l.report.Errorf(l.table, r.line, "the name %q is already taken on line %d", r.name, first.line)
-	} else if stream, ok := l.reservedBy(r.name); ok {
-		l.report.Errorf(l.table, r.line, "names that start with %q belong to the stream %s", stream+"/", stream)
-	} else {
-		l.byName[r.name] = r
-	}
 }

@@ -17,3 +17,25 @@ type Unit struct {
 
 // IRI returns the unit's IRI in QUDT.
 func (u Unit) IRI() string { return namespace + u.Name }
+
+// Quantity returns what the unit measures, such as "pressure".
+func (u Unit) Quantity() string { return u.entry.kind.quantity }
+
+// English returns the unit's name in English, or "".
+func (u Unit) English() string {
+	if len(u.entry.english) == 0 {
+		return ""
+	}
+	return u.entry.english[0]
+}
+
+// Spelling returns the plainest text for which Lookup returns the unit.
+func (u Unit) Spelling() string { return builtin().plainSpelling(u.entry) }
+
+// All returns every unit, in the order of units.txt.
+func All() (units []Unit) {
+	for _, e := range builtin().entries {
+		units = append(units, e.unit())
+	}
+	return units
+}
