@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 
+	"github.com/taglift/taglift/internal/textfile"
+	"github.com/taglift/taglift/mapping"
 	"github.com/taglift/taglift/mapping/importer"
 	"github.com/taglift/taglift/southbound"
 	"github.com/taglift/taglift/tag"
@@ -54,7 +57,12 @@ func (c *importCommand) Run(e *env) error {
 	} else if c.From != "" {
 		return usageError("--from needs --browse")
 	}
-	result, err := importer.Import(c.File, options)
+	file, err := os.Open(c.File)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	result, err := importer.Import(file, options)
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.File, err)
 	}
@@ -179,10 +187,15 @@ func firstOf(names []string, n int) string {
 }
 
 func (c *importCommand) printDiff(e *env, result *importer.Result) error {
-	changes, err := result.Diff(c.Diff)
+	text, err := textfile.Read(c.Diff, importer.MaxFileSize)
+	var table *mapping.Table
+	if err == nil {
+		table, err = mapping.ParseTable(text)
+	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.Diff, err)
 	}
+	changes := result.Merge(table, importer.Merging{})
 	if len(changes) == 0 {
 		fmt.Fprintln(e.stderr, "Nothing would change.")
 		return nil

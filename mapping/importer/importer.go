@@ -8,14 +8,18 @@ package importer
 import (
 	"errors"
 	"fmt"
+	"io"
+	"slices"
 	"strings"
 
 	"github.com/taglift/taglift/tag"
 )
 
-// The limits of a file.
+// MaxFileSize is the most bytes that a file may have.
+const MaxFileSize = 64 << 20
+
+// The other limits of a file.
 const (
-	maxFileSize     = 64 << 20
 	maxUnpackedSize = 256 << 20 // of a workbook
 	maxRows         = 250_000   // also of the tags that types expand to
 	maxColumns      = 256
@@ -41,6 +45,8 @@ type Result struct {
 	Columns   []Column
 	Entries   []Entry // in the file's order
 	Repeats   []Repeat
+	// UnknownUnits can each be given a meaning, by the answer to "unit." and its text.
+	UnknownUnits []string
 
 	source  string
 	records []*record // those that are written
@@ -48,10 +54,14 @@ type Result struct {
 
 // Column is a column of the file, and what it was read as.
 type Column struct {
-	Number  int // from 1
-	Heading string
-	Role    string // "" if it is not used
+	Number  int      `json:"number"` // from 1
+	Heading string   `json:"heading"`
+	Role    string   `json:"role"`    // "" if it is not used
+	Samples []string `json:"samples"` // of its first rows
 }
+
+// Roles returns what a column can be read as.
+func Roles() []string { return slices.Clone(roleNames[:]) }
 
 // Status is what became of a row.
 type Status string
@@ -66,11 +76,13 @@ const (
 
 // Entry accounts for a row of the file.
 type Entry struct {
-	Line          int
-	Status        Status
-	Name, Address string // as in the table, or else as in the file
+	Line   int    `json:"line"`
+	Status Status `json:"status"`
+	// Name and Address are as in the table, or else as in the file.
+	Name    string `json:"name"`
+	Address string `json:"address"`
 	// Reasons say why the row was not taken, or what to check if it was.
-	Reasons []string
+	Reasons []string `json:"reasons,omitempty"`
 }
 
 // job is one call of Import.
@@ -89,9 +101,8 @@ type job struct {
 	hex     bool // its addresses are hexadecimal without saying so
 }
 
-// Import reads the file at path, whatever its name ends in. An error about the
-// file does not repeat the path.
-func Import(path string, o Options) (*Result, error) {
+// Import reads a file, and tells its format by its content.
+func Import(file io.Reader, o Options) (*Result, error) {
 	if o.Source == "" || strings.HasPrefix(o.Source, "#") {
 		return nil, fmt.Errorf("%q cannot be the name of a source", o.Source)
 	}
@@ -99,7 +110,7 @@ func Import(path string, o Options) (*Result, error) {
 	if err := j.checkAnswers(); err != nil {
 		return nil, err
 	}
-	if err := j.read(path); err != nil {
+	if err := j.read(file); err != nil {
 		return nil, err
 	}
 	if j.questions == nil {
@@ -218,6 +229,13 @@ func (j *job) result() (*Result, error) {
 		}
 		result.Entries[i] = Entry{r.line, r.status, r.name(), r.cell[colAddress], r.reasons}
 	}
+	for _, r := range result.records {
+		if text := r.kept["x_unit"]; text != "" && j.units[text] != nil {
+			result.UnknownUnits = append(result.UnknownUnits, text)
+		}
+	}
+	slices.Sort(result.UnknownUnits)
+	result.UnknownUnits = slices.Compact(result.UnknownUnits)
 	result.Repeats = findRepeats(result.records, j.Source)
 	return result, nil
 }

@@ -34,6 +34,13 @@ func file(t testing.TB, content string) string {
 	return path
 }
 
+func open(t testing.TB, path string) *os.File {
+	f, err := os.Open(path)
+	must(t, err)
+	t.Cleanup(func() { f.Close() })
+	return f
+}
+
 // options takes answers such as "base=0 type.int=int16".
 func options(answers string) importer.Options {
 	o := importer.Options{Source: "s", Answers: map[string]string{}}
@@ -52,7 +59,7 @@ type table struct {
 
 func run(t *testing.T, path string, o importer.Options) table {
 	t.Helper()
-	result, err := importer.Import(path, o)
+	result, err := importer.Import(open(t, path), o)
 	must(t, err)
 	if result.Questions != nil {
 		t.Fatalf("open questions: %v", result.Questions)
@@ -115,7 +122,7 @@ func (tb table) counts(t *testing.T, want [4]int) {
 
 func asks(t *testing.T, path, answers, want string) {
 	t.Helper()
-	result, err := importer.Import(path, options(answers))
+	result, err := importer.Import(open(t, path), options(answers))
 	must(t, err)
 	var ids []string
 	for _, q := range result.Questions {
@@ -314,13 +321,14 @@ func TestRepeats(t *testing.T) {
 
 func TestDiff(t *testing.T) {
 	got := run(t, file(t, "name,address,type,multiplier\nsame,hr:1,u16,0.1\nmoved,hr:3,u16,\nrescaled,hr:4,u16,\nnew,hr:5,u16,"), options(""))
-	changes, err := got.Diff(file(t, `source;address;name;datatype;scale;deadband
+	old, err := mapping.ParseTable(`source;address;name;datatype;scale;deadband
 s;hr:1;s/same;uint16;0,10;2
 s;hr:2;s/moved;uint16
 s;hr:4;s/rescaled;uint16;10
 s;hr:9;s/old
-t;hr:9;t/other`))
+t;hr:9;t/other`)
 	must(t, err)
+	changes := got.Merge(old, importer.Merging{})
 	want := "[{changed s/moved hr:3 address hr:2 hr:3} {changed s/rescaled hr:4 scale 10 } {added s/new hr:5   } {removed s/old hr:9   }]"
 	if fmt.Sprint(changes) != want {
 		t.Errorf("got %v", changes)
@@ -349,7 +357,7 @@ func TestRefusals(t *testing.T) {
 		{file(t, clean), "column.adress=1", `"address"`},
 		{file(t, clean), "column.unit=9", "no column from 1 to 5"},
 	} {
-		if _, err := importer.Import(c.path, options(c.answers)); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := importer.Import(open(t, c.path), options(c.answers)); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
 	}
@@ -369,7 +377,7 @@ func FuzzImport(f *testing.F) {
 		if byName {
 			o.Answers["node"] = "ns=2;s={name}"
 		}
-		result, err := importer.Import(file(t, text), o)
+		result, err := importer.Import(strings.NewReader(text), o)
 		if err == nil && result.Questions == nil && !slices.ContainsFunc(result.Columns, func(c importer.Column) bool { return c.Role == "source" }) {
 			load(t, result)
 		}
@@ -384,7 +392,7 @@ func BenchmarkImport(b *testing.B) {
 	}
 	path := file(b, text.String())
 	for b.Loop() {
-		result, err := importer.Import(path, options("base=40001"))
+		result, err := importer.Import(open(b, path), options("base=40001"))
 		must(b, err)
 		var out strings.Builder
 		if must(b, result.WriteCSV(&out)); strings.Count(out.String(), "\n") != 100_001 {

@@ -1,11 +1,11 @@
 package importer
 
 import (
-	"encoding/csv"
-	"errors"
 	"io"
 	"maps"
 	"slices"
+
+	"github.com/taglift/taglift/mapping"
 )
 
 // header returns the columns that any row fills.
@@ -22,19 +22,17 @@ func (r *Result) header() (columns []role, kept []string) {
 	return columns, slices.Sorted(maps.Keys(names))
 }
 
-// WriteCSV writes the tag table. An Unmatched row has a # before its source.
-func (r *Result) WriteCSV(w io.Writer) error {
+// Table returns the tag table. An Unmatched row has a # before its source.
+func (r *Result) Table() *mapping.Table {
 	columns, kept := r.header()
-	out := csv.NewWriter(w)
-	var cells []string
+	t := &mapping.Table{Rows: make([][]string, len(r.records))}
 	for _, c := range columns {
-		cells = append(cells, roleNames[c])
+		t.Columns = append(t.Columns, roleNames[c])
 	}
-	if err := out.Write(append(cells, kept...)); err != nil {
-		return err
-	}
-	for _, rec := range r.records {
-		if cells = append(cells[:0], r.source); rec.status == Unmatched {
+	t.Columns = append(t.Columns, kept...)
+	for i, rec := range r.records {
+		cells := append(make([]string, 0, len(t.Columns)), r.source)
+		if rec.status == Unmatched {
 			cells[0] = "#" + r.source
 		}
 		for _, c := range columns[1:] {
@@ -43,72 +41,13 @@ func (r *Result) WriteCSV(w io.Writer) error {
 		for _, name := range kept {
 			cells = append(cells, rec.kept[name])
 		}
-		if err := out.Write(cells); err != nil {
-			return err
-		}
+		t.Rows[i] = cells
 	}
-	out.Flush()
-	return out.Error()
+	return t
 }
 
-// Change is a way in which a Result differs from a tag table.
-type Change struct {
-	Kind          string // "added", "removed" or "changed"
-	Name, Address string
-	// Column, Old and New are set if it is "changed".
-	Column, Old, New string
-}
-
-// Diff compares the tags with those of the same source in the tag table at path.
-// Rows are paired by address, or else by name. Columns that the import leaves
-// empty throughout are the user's own work, and are not compared.
-func (r *Result) Diff(path string) (changes []Change, err error) {
-	old := &job{Options: Options{Source: r.source}, asked: map[string]bool{}}
-	if err := old.read(path); err != nil {
-		return nil, err
-	} else if !old.own {
-		return nil, errors.New("this is not a tag table; it needs the columns source and address")
-	}
-	byAddress, byName := map[[2]string]*record{}, map[string]*record{}
-	for rec := range old.pending {
-		if rec.cell[colSource] != r.source {
-			rec.status = Skipped
-			continue
-		}
-		rec.badNumber = ""
-		old.readScale(rec) // 0.10 is 0.1.
-		rec.status = ""    // A row with a wrong scale is still there.
-		byAddress[rec.place()], byName[rec.cell[colName]] = rec, rec
-	}
-	delete(byName, "")
-	partners := map[*record]*record{}
-	pair := func(find func(*record) *record) {
-		for _, rec := range r.records {
-			if was := find(rec); rec.status == Taken && partners[rec] == nil && was != nil && was.status != Taken {
-				partners[rec], was.status = was, Taken
-			}
-		}
-	}
-	pair(func(rec *record) *record { return byAddress[rec.place()] })
-	pair(func(rec *record) *record { return byName[rec.cell[colName]] })
-
-	columns, _ := r.header()
-	columns = append(columns[1:], colScale, colOffset) // Their absence changes the value.
-	slices.Sort(columns)
-	columns = slices.Compact(columns)
-	for _, rec := range r.records {
-		was := partners[rec]
-		if was == nil && rec.status == Taken {
-			changes = append(changes, Change{Kind: "added", Name: rec.cell[colName], Address: rec.cell[colAddress]})
-		}
-		for _, c := range columns {
-			if was != nil && was.cell[c] != rec.cell[c] {
-				changes = append(changes, Change{"changed", rec.cell[colName], rec.cell[colAddress], roleNames[c], was.cell[c], rec.cell[c]})
-			}
-		}
-	}
-	for rec := range old.pending {
-		changes = append(changes, Change{Kind: "removed", Name: rec.cell[colName], Address: rec.cell[colAddress]})
-	}
-	return changes, nil
+// WriteCSV writes the Table as a file.
+func (r *Result) WriteCSV(w io.Writer) error {
+	_, err := io.WriteString(w, r.Table().String())
+	return err
 }

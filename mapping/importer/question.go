@@ -16,11 +16,11 @@ import (
 // Question is something that a file leaves open.
 type Question struct {
 	// ID is a topic such as "base", or a topic and a subject such as "type.int".
-	ID   string
-	Line int // where it first comes up; 0 if it is about the whole file
-	Text string
+	ID   string `json:"id"`
+	Line int    `json:"line"` // where it first comes up; 0 if it is about the whole file
+	Text string `json:"text"`
 	// Choices are the answers, or examples where the answer is free.
-	Choices []string
+	Choices []string `json:"choices"`
 }
 
 // choices has the topics whose answers are from a list.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"regexp"
 	"strings"
 
@@ -24,20 +23,22 @@ var (
 )
 
 // read makes the records. It tells the format by the content.
-func (j *job) read(path string) error {
-	magic, err := readMagic(path)
+func (j *job) read(file io.Reader) error {
+	data, err := io.ReadAll(io.LimitReader(file, MaxFileSize+1))
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return pathErr.Err
 	}
 	switch {
 	case err != nil:
 		return err
-	case bytes.HasPrefix(magic, []byte("PK\x03\x04")):
-		return j.readWorkbook(path)
-	case bytes.HasPrefix(magic, []byte("\xD0\xCF\x11\xE0")):
+	case len(data) > MaxFileSize:
+		return fmt.Errorf("the file is larger than the limit of %d MiB", MaxFileSize>>20)
+	case bytes.HasPrefix(data, []byte("PK\x03\x04")):
+		return j.readWorkbook(data)
+	case bytes.HasPrefix(data, []byte("\xD0\xCF\x11\xE0")):
 		return errors.New("this is an old or an encrypted Excel file; save it as .xlsx without a password, or as CSV")
 	}
-	text, err := textfile.Read(path, maxFileSize)
+	text, err := textfile.Decode(data, MaxFileSize)
 	switch {
 	case err != nil:
 		return err
@@ -51,24 +52,6 @@ func (j *job) read(path string) error {
 		return errTooManyRows
 	}
 	return j.readTable(table)
-}
-
-func readMagic(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	info, err := f.Stat()
-	switch {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, errors.New("this is not a regular file")
-	case info.Size() > maxFileSize:
-		return nil, fmt.Errorf("the file is larger than the limit of %d MiB", maxFileSize>>20)
-	}
-	return io.ReadAll(io.LimitReader(f, 4))
 }
 
 // add starts a record.

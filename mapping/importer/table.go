@@ -69,7 +69,7 @@ func (j *job) readTable(t *sheet.Table) error {
 	if err != nil {
 		return err
 	}
-	j.listColumns(header, at)
+	j.listColumns(header, at, t.Rows)
 	j.hex = at[colAddress] >= 0 && strings.Contains(fold(header[at[colAddress]]), "hex")
 
 	var numeric []int
@@ -105,9 +105,9 @@ func (j *job) readTable(t *sheet.Table) error {
 	return nil
 }
 
-func (j *job) listColumns(header []string, at [roleCount]int) {
+func (j *job) listColumns(header []string, at [roleCount]int, rows []sheet.Row) {
 	for i, heading := range header {
-		column := Column{Number: i + 1, Heading: heading}
+		column := Column{Number: i + 1, Heading: heading, Samples: samples(rows, i, len(header))}
 		if c := slices.Index(at[:], i); c >= 0 {
 			column.Role = roleNames[c]
 		} else if name := strings.ToLower(strings.Join(strings.Fields(strings.ReplaceAll(heading, "-", " ")), "_")); strings.HasPrefix(name, "x_") {
@@ -115,6 +115,19 @@ func (j *job) listColumns(header []string, at [roleCount]int) {
 		}
 		j.columns = append(j.columns, column)
 	}
+}
+
+// samples returns the first few different cells of a column, passing over titles.
+func samples(rows []sheet.Row, column, width int) []string {
+	found := []string{}
+	for _, row := range rows[:min(len(rows), maxTitleRows)] {
+		if column < len(row.Cells) && len(row.Cells) >= min(width, 2) && len(found) < 3 {
+			if text := fmt.Sprintf("%.40s", oneLine(row.Cells[column])); text != "" && !slices.Contains(found, text) {
+				found = append(found, text)
+			}
+		}
+	}
+	return found
 }
 
 // sift starts a record for each row, and returns them by line. It leaves in the

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,13 +14,13 @@ import (
 )
 
 // readWorkbook reads the one sheet that has tags, or asks which.
-func (j *job) readWorkbook(path string) (err error) {
+func (j *job) readWorkbook(data []byte) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil { // excelize trusts some of a workbook's indexes.
 			err = fmt.Errorf("the workbook is damaged: %v", cause)
 		}
 	}()
-	book, err := excelize.OpenFile(path, excelize.Options{UnzipSizeLimit: maxUnpackedSize, UnzipXMLSizeLimit: maxUnpackedSize})
+	book, err := excelize.OpenReader(bytes.NewReader(data), excelize.Options{UnzipSizeLimit: maxUnpackedSize, UnzipXMLSizeLimit: maxUnpackedSize})
 	if err != nil {
 		return fmt.Errorf("this is no xlsx workbook that unpacks to at most %d MiB: %w", maxUnpackedSize>>20, err)
 	}

@@ -8,7 +8,6 @@ export interface SourceStatus {
   up: boolean;
   since: string;
   error?: string;
-  warnings?: Record<string, string>;
   lifted: { tags: number; readings: number; duplicates: number; deadbanded: number };
   messages: number;
   gaps: number;
@@ -45,7 +44,22 @@ export interface StreamStatus {
   error?: string;
 }
 
+export interface Problem {
+  about: string;
+  name?: string;
+  cause: string;
+  remedy?: string;
+}
+
 export interface Status {
+  /** The gateway's time, which may differ from the browser's. */
+  now: string;
+  problems: Problem[];
+  problem_count: number;
+  /** How many tags, nodes or units of each source have a problem. */
+  troubled: Record<string, number>;
+  /** The sources or streams that feed each stream. */
+  inputs: Record<string, string[]>;
   site: string;
   started: string;
   store: { max_size: number; size: number; room: number; blocked?: string; dead_letters: number; bytes_written: number };

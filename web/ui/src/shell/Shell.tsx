@@ -8,7 +8,7 @@ import { ConnectionsPage } from "../connections/ConnectionsPage";
 import { DataPage } from "../data/DataPage";
 import { useLoad } from "../hooks";
 import { ImportPage } from "../import/ImportPage";
-import { Button, Empty, Icon, type IconName, Notice, Page } from "../kit";
+import { Badge, Button, Empty, Icon, type IconName, Notice, Page } from "../kit";
 import { MappingPage } from "../mapping/MappingPage";
 import { OverviewPage } from "../overview/OverviewPage";
 import { href, usePlace } from "../router";
@@ -33,6 +33,7 @@ export function Shell() {
   const id = usePlace().steps[0] ?? "overview";
   const status = useLoad<Status>("/status", 1000);
   const online = useCell(connected);
+  const problems = status.data?.problem_count ?? 0;
   const main = useRef<HTMLElement>(null);
   return (
     <StatusContext.Provider value={status}>
@@ -53,6 +54,12 @@ export function Shell() {
               <a key={page.id} href={href([page.id])} aria-current={page.id === id ? "page" : undefined}>
                 <Icon name={page.icon} />
                 {page.title}
+                {page.id === "overview" && problems > 0 && (
+                  <Badge tone="warn">
+                    {problems > 99 ? "99+" : problems}
+                    <span class="unseen"> problems</span>
+                  </Badge>
+                )}
               </a>
             ))}
           </nav>
