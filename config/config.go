@@ -27,6 +27,7 @@ type Config struct {
 	Site    Site              `yaml:"site"`
 	Store   Store             `yaml:"store"`
 	Web     Web               `yaml:"web"`
+	Clock   string            `yaml:"clock"`
 	Sources map[string]Source `yaml:"sources"`
 	Streams map[string]Stream `yaml:"streams"`
 	Sinks   map[string]Sink   `yaml:"sinks"`
@@ -96,6 +97,7 @@ func (o Overlay) Load(path string, report *Report) *Config {
 	c.checkSite()
 	c.checkStore()
 	c.checkWeb()
+	c.checkClock()
 	c.checkSources()
 	c.checkStreams()
 	c.checkSinks()

@@ -1,8 +1,12 @@
 package config
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -19,7 +23,8 @@ type secret struct{ reference, value string }
 // text. A shorter one would be found in ordinary words and numbers.
 const minSecret = 4
 
-// expand replaces ${NAME} and ${file:PATH} in a scalar, once. "$${" is a literal "${".
+// expand replaces ${NAME}, ${file:PATH} and ${credential:NAME} in a scalar, once.
+// "$${" is a literal "${".
 func (s *Section) expand() (string, error) {
 	var first error
 	n := s.node
@@ -40,17 +45,48 @@ func (s *Section) expand() (string, error) {
 
 func (s *Section) lookUp(name string) (string, error) {
 	if path, ok := strings.CutPrefix(name, "file:"); ok {
-		text, err := textfile.Read(s.Path(path), maxFileSize)
-		if err != nil {
-			return "", fmt.Errorf("cannot read %s: %w", s.Path(path), err)
-		}
-		return strings.TrimRight(text, "\n"), nil
+		return readSecret(s.Path(path))
+	}
+	if id, ok := strings.CutPrefix(name, "credential:"); ok {
+		return readCredential(id)
 	}
 	value, ok := os.LookupEnv(name)
 	if !ok {
 		return "", fmt.Errorf("the environment variable %s is not set", name)
 	}
 	return value, nil
+}
+
+func readSecret(path string) (string, error) {
+	text, err := textfile.Read(path, maxFileSize)
+	if err != nil {
+		return "", fmt.Errorf("cannot read %s: %w", path, err)
+	}
+	return strings.TrimRight(text, "\n"), nil
+}
+
+// serviceCredentials is where systemd keeps the running service's credentials, and
+// so where a command that is run beside it finds them.
+const serviceCredentials = "/run/credentials/taglift.service"
+
+func readCredential(id string) (string, error) {
+	if !filepath.IsLocal(id) || strings.Contains(id, "/") {
+		return "", fmt.Errorf("%q is not the name of a systemd credential", id)
+	}
+	path := filepath.Join(cmp.Or(os.Getenv("CREDENTIALS_DIRECTORY"), serviceCredentials), id)
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("there is no credential %s in %s; add LoadCredential=%[1]s:FILE to the service, and restart it", id, filepath.Dir(path))
+	}
+	return readSecret(path)
+}
+
+// File returns the path that a key of a decoded section gives, or "".
+func (s *Section) File(key string) string {
+	at, ok := s.find(key)
+	if !ok {
+		return ""
+	}
+	return s.Path(cmp.Or(at.node.expanded, at.node.text))
 }
 
 // redact puts references back in place of their values, in a text about a node.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/taglift/taglift/mapping"
+	"github.com/taglift/taglift/pipeline/internal/clock"
 	"github.com/taglift/taglift/southbound"
 	"github.com/taglift/taglift/store"
 )
@@ -29,6 +30,7 @@ type Gateway struct {
 	blocked   chan southbound.Gap // times for which the sources were blocked
 	watcher   *task
 	blockedAt time.Time // the watcher's: the start of a blockage that has no gap yet
+	vitals
 
 	// changing is held while parts are started or stopped. What is running is
 	// published as a whole, so that Status never waits for that.
@@ -59,6 +61,7 @@ func Open(plan *Plan, log *slog.Logger) (*Gateway, error) {
 		return nil, err
 	}
 	g.names = g.recallNames(plan)
+	g.clock = g.newClock(plan, clock.Host())
 	next := &parts{plan: plan, sinks: map[string]*sink{}}
 	for name, p := range plan.sinks {
 		next.sinks[name] = g.newSink(name, p)

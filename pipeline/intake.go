@@ -24,10 +24,11 @@ const maxProblems = 1000
 // intake is a source's southbound.Destination: it lifts what the source yields,
 // and appends it to the source's stream.
 type intake struct {
-	name   string
-	store  *store.Store
-	stream *store.Log
-	log    *slog.Logger
+	gateway *Gateway
+	name    string
+	store   *store.Store
+	stream  *store.Log
+	log     *slog.Logger
 
 	messages, gaps, rejects atomic.Uint64
 
@@ -44,7 +45,7 @@ type intake struct {
 }
 
 func newIntake(g *Gateway, name, stream string, m *mapping.Mapping) *intake {
-	in := &intake{name: name, store: g.store, stream: g.store.Log(stream), log: g.log.With("source", name), problems: map[string]string{}}
+	in := &intake{gateway: g, name: name, store: g.store, stream: g.store.Log(stream), log: g.log.With("source", name), problems: map[string]string{}}
 	in.lifter = mapping.NewLifter(name, m, g.names, in.warn)
 	return in
 }
@@ -74,23 +75,29 @@ func (in *intake) status() (mapping.Counts, map[string]string) {
 	return in.lifter.Counts(), maps.Clone(in.problems)
 }
 
+// GatewayStatus is for a source that reports on the gateway itself.
+func (in *intake) GatewayStatus() Status { return in.gateway.Status() }
+
+func (in *intake) now() time.Time { return in.gateway.clock.Now() }
+
 // receiptTime is in whole microseconds, which are cheaper to store.
 func receiptTime(t time.Time) int64 { return t.UnixMicro() * 1000 }
 
 // Emit implements southbound.Destination.
 func (in *intake) Emit(ctx context.Context, e southbound.Event) error {
-	return in.emit(ctx, e, time.Now())
+	return in.emit(ctx, e, in.now())
 }
 
 func (in *intake) emit(ctx context.Context, e southbound.Event, at time.Time) error {
 	arrival := mapping.Arrival{Received: receiptTime(at), Properties: e.Properties, Redelivered: e.Redelivered, Retained: e.Retained, Current: e.Current}
+	doubted := in.gateway.clock.Doubted() // as it is now, and not after a wait for room
 	var refused []tag.Reading
 	for rest := e.Readings; len(rest) > 0; {
 		n := min(len(rest), message.MaxReadings)
 		if err := in.stream.WaitForRoom(ctx, false); err != nil {
 			return err
 		}
-		more, err := in.lift(rest[:n], &arrival)
+		more, err := in.lift(rest[:n], &arrival, doubted)
 		if err != nil {
 			return err
 		}
@@ -114,7 +121,7 @@ func (in *intake) emit(ctx context.Context, e southbound.Event, at time.Time) er
 }
 
 // lift stores readings as one message, and returns those that it could not.
-func (in *intake) lift(readings []tag.Reading, arrival *mapping.Arrival) (refused []tag.Reading, err error) {
+func (in *intake) lift(readings []tag.Reading, arrival *mapping.Arrival, doubted bool) (refused []tag.Reading, err error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if !in.heard {
@@ -124,6 +131,9 @@ func (in *intake) lift(readings []tag.Reading, arrival *mapping.Arrival) (refuse
 	arrival.UseReceipt = in.useReceipt
 	if in.lifted, refused = in.lifter.Lift(in.lifted[:0], readings, arrival); len(refused) > 0 {
 		in.warn("max_tags", fmt.Errorf("the source has %d tags that are not in the table, and the values of any more become dead letters; read less, or raise max_tags", in.maxTags))
+	}
+	if doubted {
+		doubtTimes(in.lifted)
 	}
 	return in.appendReadings(in.lifted, arrival.Received, refused)
 }
@@ -177,7 +187,7 @@ func (in *intake) appendQuads(ctx context.Context, m message.Message, reserved b
 
 // Reject implements southbound.Destination.
 func (in *intake) Reject(ctx context.Context, r southbound.Reject) error {
-	letter := store.DeadLetter{Time: time.Now(), Source: in.name, Address: r.Address, Payload: r.Payload, Truncated: r.Truncated, Reason: r.Reason.Error()}
+	letter := store.DeadLetter{Time: in.now(), Source: in.name, Address: r.Address, Payload: r.Payload, Truncated: r.Truncated, Reason: r.Reason.Error()}
 	if err := in.store.AddDeadLetter(ctx, letter, r.Ack); err != nil {
 		return err
 	}
@@ -192,7 +202,7 @@ func (in *intake) Gap(ctx context.Context, g southbound.Gap) error {
 	in.mu.Lock()
 	site := in.site
 	in.mu.Unlock()
-	m := message.Message{Source: in.name, Received: receiptTime(time.Now()), Quads: describeGap(site, in.name, g)}
+	m := message.Message{Source: in.name, Received: receiptTime(in.now()), Quads: describeGap(site, in.name, g)}
 	if err := in.appendQuads(ctx, m, true); err != nil {
 		return err
 	}
@@ -204,14 +214,14 @@ func (in *intake) Gap(ctx context.Context, g southbound.Gap) error {
 // Stale implements southbound.Destination.
 func (in *intake) Stale(ctx context.Context, at time.Time, match func(address string) bool) error {
 	if _, ok := message.UnixNano(at); !ok {
-		at = time.Now()
+		at = in.now()
 	}
 	return in.appendMarks(ctx, func() []message.Reading { return in.lifter.Stale(nil, receiptTime(at), match) })
 }
 
 // staleRecalled marks the tags of an earlier run that have not come back.
 func (in *intake) staleRecalled(ctx context.Context) error {
-	return in.appendMarks(ctx, func() []message.Reading { return in.lifter.StaleRecalled(nil, receiptTime(time.Now())) })
+	return in.appendMarks(ctx, func() []message.Reading { return in.lifter.StaleRecalled(nil, receiptTime(in.now())) })
 }
 
 func (in *intake) appendMarks(ctx context.Context, mark func() []message.Reading) error {
@@ -221,7 +231,10 @@ func (in *intake) appendMarks(ctx context.Context, mark func() []message.Reading
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	for marks := range slices.Chunk(mark(), message.MaxReadings) {
-		if _, err := in.appendReadings(marks, receiptTime(time.Now()), nil); err != nil {
+		if in.gateway.clock.Doubted() {
+			doubtTimes(marks)
+		}
+		if _, err := in.appendReadings(marks, receiptTime(in.now()), nil); err != nil {
 			return err
 		}
 	}

@@ -27,6 +27,7 @@ type sink struct {
 	plan      *sinkPlan
 	feeds     []*feed
 	forwarder *northbound.Forwarder
+	calls     *timedSink
 	task      *task
 }
 
@@ -38,7 +39,8 @@ func (g *Gateway) newSink(name string, p *sinkPlan) *sink {
 		f := g.newFeed(name, p, g.store.Log(stream), log)
 		s.feeds, feeds = append(s.feeds, f), append(feeds, f)
 	}
-	s.forwarder = northbound.NewForwarder(p.sink, p.settings, feeds, log)
+	s.calls = &timedSink{Sink: p.sink, log: log}
+	s.forwarder = northbound.NewForwarder(s.calls.withAbilities(), p.settings, feeds, log)
 	return s
 }
 

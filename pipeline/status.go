@@ -21,6 +21,9 @@ type Status struct {
 	Streams map[string]StreamStatus `json:"streams"`
 	Sinks   map[string]SinkStatus   `json:"sinks"`
 	Orphans []Orphan                `json:"orphans,omitempty"`
+	Clock   ClockStatus             `json:"clock"`
+	// Certificates are those that the gateway depends on.
+	Certificates []Certificate `json:"certificates,omitempty"`
 	// ReloadError says why the last reload was refused.
 	ReloadError string `json:"reload_error,omitempty"`
 }
@@ -69,6 +72,7 @@ func (g *Gateway) Status() Status {
 	status := Status{
 		Site: now.plan.Config.Site.ID, Started: now.started, Store: g.store.Status(), ReloadError: now.refused,
 		Sources: map[string]SourceStatus{}, Streams: map[string]StreamStatus{}, Sinks: map[string]SinkStatus{},
+		Clock: g.clockStatus(), Certificates: g.certificates.list(now.plan),
 	}
 	for name, s := range now.sources {
 		lifted, problems := s.status()
@@ -126,6 +130,12 @@ func (s *Status) Problems() (problems []string) {
 	add(s.Store.Blocked, "the sources are blocked, as ")
 	add(s.Store.CursorError, "the cursors cannot be saved: ")
 	add(s.ReloadError, "the configuration on disk was refused, and an older one is running:\n")
+	if s.Clock.Doubted {
+		problems = append(problems, s.Clock.problem())
+	}
+	for _, c := range s.Certificates {
+		add(c.problem(s.Clock.Time), "")
+	}
 	for _, orphan := range s.Orphans {
 		problems = append(problems, orphan.problem())
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"time"
 
+	"github.com/taglift/taglift/pipeline/internal/clock"
 	"github.com/taglift/taglift/southbound"
 )
 
@@ -12,9 +13,17 @@ import (
 // back. It spares them a Stale mark at each boot, while the network comes up.
 const returnWithin = 30 * time.Second
 
+// vitals is what a gateway knows of its own condition.
+type vitals struct {
+	clock        *clock.Clock
+	clockWas     ClockStatus // the watcher's
+	certificates certificates
+	changeSeen   busySince // when Stalled first found a change under way
+}
+
 // watch stores what no source can know of: the times for which the store blocked
-// them all, and the tags that were lost while the gateway was not running. What it
-// stores fails only at shutdown.
+// them all or that the clock skipped, and the tags that were lost while the gateway
+// was not running. What it stores fails only at shutdown.
 func (g *Gateway) watch(ctx context.Context) {
 	if ns, n := binary.Varint(g.store.Recall(blockedKey)[""]); n > 0 {
 		g.blockedAt = time.Unix(0, ns)
@@ -26,6 +35,7 @@ func (g *Gateway) watch(ctx context.Context) {
 		case gap := <-g.blocked:
 			g.reportBlockage(ctx, gap)
 		case now := <-tick.C:
+			g.checkClock(ctx)
 			g.noteBlockage(ctx, now)
 			g.missTags(ctx, now)
 		case <-ctx.Done():
@@ -62,14 +72,20 @@ func (g *Gateway) reportBlockage(ctx context.Context, gap southbound.Gap) {
 	if !g.blockedAt.IsZero() && g.blockedAt.Before(gap.From) {
 		gap.From = g.blockedAt
 	}
+	if g.gapForAll(ctx, gap) == nil {
+		g.blockedAt = time.Time{}
+		g.store.Remember(blockedKey, nil)
+	}
+}
+
+func (g *Gateway) gapForAll(ctx context.Context, gap southbound.Gap) error {
 	sources := g.now.Load().sources
 	for _, name := range sortedKeys(sources) {
-		if sources[name].Gap(ctx, gap) != nil {
-			return
+		if err := sources[name].Gap(ctx, gap); err != nil {
+			return err
 		}
 	}
-	g.blockedAt = time.Time{}
-	g.store.Remember(blockedKey, nil)
+	return nil
 }
 
 // missTags marks the tags of the run before that have not come back. A source

@@ -27,6 +27,7 @@ func (s *Store) run(ctx context.Context) {
 	defer save.Stop()
 	var pause backoff.Backoff
 	for ctx.Err() == nil {
+		s.noteTurn()
 		if s.writer.failure != nil {
 			_ = s.Save() // It logs a failure, and the next call tries again.
 			if pause.Wait(ctx) == nil {
@@ -47,6 +48,23 @@ func (s *Store) run(ctx context.Context) {
 		}
 		s.reclaim()
 	}
+}
+
+func (s *Store) noteTurn() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.turned = time.Now()
+}
+
+// Silence returns how long ago the writer last looked for work, which it does
+// every few seconds even while the disk is full or failing. It is 0 before Start.
+func (s *Store) Silence() time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.turned.IsZero() {
+		return 0
+	}
+	return time.Since(s.turned)
 }
 
 // commit writes all that is pending. What it cannot write stays at the head of
@@ -112,6 +130,8 @@ func (s *Store) write(g *group) error {
 	if err == nil && isNew {
 		err = s.folder.Sync()
 	}
+	took := time.Since(started)
+	s.log.Debug("store.commit", "took", took, "stream", l.name, "messages", len(g.messages), "bytes", written, "error", err)
 	if err != nil {
 		if l.seal(); isNew && s.folder.Remove(name.String()) == nil {
 			return err
@@ -132,7 +152,8 @@ func (s *Store) write(g *group) error {
 	l.grow(l.end + uint64(len(g.messages)))
 	s.totals.Commits++
 	s.totals.BytesWritten += uint64(written)
-	s.totals.SyncTime += time.Since(started)
+	s.totals.SyncTime += took
+	s.totals.countSync(took)
 	return nil
 }
 

@@ -29,6 +29,19 @@ type Totals struct {
 	BytesWritten uint64        `json:"bytes_written"`
 	SyncTime     time.Duration `json:"sync_time_ns"`
 	BlockedTime  time.Duration `json:"blocked_time_ns"`
+	// SyncsWithin counts the commits that took at most 1 ms, 4 ms, 16 ms and so on.
+	SyncsWithin [8]uint64 `json:"syncs_within"`
+}
+
+// SyncBound returns the time that an element of Totals.SyncsWithin stands for.
+func SyncBound(i int) time.Duration { return time.Millisecond << (2 * i) }
+
+func (t *Totals) countSync(took time.Duration) {
+	for i := range t.SyncsWithin {
+		if took <= SyncBound(i) {
+			t.SyncsWithin[i]++
+		}
+	}
 }
 
 // Status returns how the store is doing.

@@ -93,6 +93,7 @@ type Store struct {
 	closed   bool
 	blockage blockage
 	totals   Totals
+	turned   time.Time // when the writer last went round its loop
 }
 
 // Open locks a store's folder, making it if need be, and recovers what is

@@ -1,0 +1,90 @@
+package pipeline
+
+import (
+	"context"
+	"encoding/binary"
+	"time"
+
+	"github.com/taglift/taglift/message"
+	"github.com/taglift/taglift/pipeline/internal/clock"
+	"github.com/taglift/taglift/southbound"
+	"github.com/taglift/taglift/tag"
+)
+
+// statusClockDoubted is the status of a reading whose time is from a clock that is
+// not synchronised. As an OPC UA code it is Uncertain, with a number that is not
+// assigned. It is part of the gateway's output, so it never changes.
+const statusClockDoubted = 0x4FFF0000
+
+// synchronisedKey remembers the boot in which the clock was synchronised.
+const synchronisedKey = "synchronised"
+
+// ClockStatus is what is known of the gateway's clock.
+type ClockStatus struct {
+	Time time.Time `json:"time,omitzero"`
+	// Synchronised says that a time service has set it since the machine started.
+	Synchronised bool `json:"synchronised"`
+	// Doubted says that the readings which it stamps are marked Uncertain.
+	Doubted bool `json:"doubted"`
+	// Steps counts its jumps.
+	Steps uint64 `json:"steps"`
+}
+
+func (c ClockStatus) problem() string {
+	return "the clock is not synchronised, and says " + c.Time.UTC().Format("2006-01-02 15:04 UTC") +
+		"; the readings that it stamps are marked Uncertain. Give the machine a time server, or set `clock: trusted` if it can have none"
+}
+
+func (g *Gateway) newClock(plan *Plan, machine clock.Machine) *clock.Clock {
+	memory := clock.Memory{Synchronised: string(g.store.Recall(synchronisedKey)[""])}
+	for name, alive := range g.store.Recall(aliveKeys) {
+		if ns, _ := binary.Varint(alive); plan.sources[name] != nil && time.Unix(0, ns).After(memory.Latest) {
+			memory.Latest = time.Unix(0, ns)
+		}
+	}
+	return clock.New(machine, memory, clock.Policy(plan.Config.Clock))
+}
+
+func (g *Gateway) clockStatus() ClockStatus {
+	state := g.clock.State()
+	return ClockStatus{g.clock.Now(), state.Synchronised, g.clock.Doubted(), state.Steps}
+}
+
+// checkClock is the watcher's. No reading can have a time that a step forward has
+// skipped, so that is a gap; its length is also the error of the times before it.
+func (g *Gateway) checkClock(ctx context.Context) {
+	now, step := g.clock.Check(clock.Policy(g.now.Load().plan.Config.Clock))
+	status := g.clockStatus()
+	if was := g.clockWas; status.Doubted && !was.Doubted {
+		g.log.Warn(status.problem())
+	} else if status.Synchronised && was.Doubted {
+		g.log.Info("the clock is synchronised")
+	}
+	if status.Synchronised && !g.clockWas.Synchronised {
+		g.store.Remember(synchronisedKey, []byte(g.clock.Boot))
+	} else if g.clockWas.Synchronised && !status.Synchronised {
+		g.store.Remember(synchronisedKey, nil)
+	}
+	g.clockWas = status
+	if step != 0 {
+		g.log.Warn("the clock was stepped", "by", step.Round(time.Millisecond))
+	}
+	if step > 0 {
+		_ = g.gapForAll(ctx, southbound.Gap{From: now.Add(-step), To: now, Reason: "the clock was set forward"})
+	}
+}
+
+// doubtTimes marks the readings that have the gateway's time. A status of the
+// protocol's own is kept.
+func doubtTimes(readings []message.Reading) {
+	for i := range readings {
+		if r := &readings[i]; r.Flags&message.OnReceipt != 0 {
+			if r.Quality == tag.Good {
+				r.Quality = tag.Uncertain
+			}
+			if r.Status == 0 {
+				r.Status = statusClockDoubted
+			}
+		}
+	}
+}
