@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/taglift/taglift/internal/cli"
+	"github.com/taglift/taglift/internal/health"
 	"github.com/taglift/taglift/northbound"
 	"github.com/taglift/taglift/northbound/amqp"
 	"github.com/taglift/taglift/northbound/amqp1"
@@ -27,7 +28,7 @@ type Connectors = pipeline.Connectors
 // connector with the type of a built-in one takes its place.
 func Main(extra ...Connectors) int {
 	all := Connectors{
-		Sources: []southbound.Connector{opcua.Connector(), sparkplug.Connector(), mqtt.Connector(), modbus.Connector()},
+		Sources: []southbound.Connector{opcua.Connector(), sparkplug.Connector(), mqtt.Connector(), modbus.Connector(), health.Connector()},
 		Sinks: []northbound.Connector{
 			nats.Connector(), kinesis.Connector(), amqp.Connector(), amqp1.Connector(), file.Connector(), file.Stdout(os.Stdout),
 		},
