@@ -98,7 +98,7 @@ func (t *timedSink) Send(ctx context.Context, records []northbound.Record) []nor
 			err = o.Err
 		}
 	}
-	end(err, "records", len(records), "accepted", accepted)
+	end(err, "first", records[0].ID, "records", len(records), "accepted", accepted)
 	return outcomes
 }
 

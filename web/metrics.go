@@ -6,9 +6,18 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
 
 	"github.com/taglift/taglift/pipeline"
+	"github.com/taglift/taglift/store"
 )
+
+// Metrics returns what /metrics shows of a gateway and its process.
+func Metrics(status func() pipeline.Status) prometheus.Gatherer {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collector(status), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return registry
+}
 
 // collector turns the gateway's status into metrics at each scrape, so that the
 // two never disagree. Labels come from the configuration, and so are bounded.
@@ -22,6 +31,14 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	m := metrics{out: out}
 	m.add("ready", "Whether /readyz answers 200.", is(len(s.NotReady()) == 0))
 	m.add("config_refused", "Whether the last reload was refused.", is(s.ReloadError != ""))
+	m.add("problems", "Problems that `gateway status` lists.", float64(len(s.Problems())))
+	m.add("clock_synchronised", "Whether a time service has set the clock.", is(s.Clock.Synchronised))
+	m.add("clock_doubted", "Whether the readings that the clock stamps are marked Uncertain.", is(s.Clock.Doubted))
+	m.add("clock_steps_total", "Jumps of the clock.", float64(s.Clock.Steps))
+	for _, c := range s.Certificates {
+		m.with("kind", c.Kind).with("name", c.Name).with("role", c.Role).
+			add("certificate_expiry_timestamp_seconds", "When a certificate expires, in Unix time.", float64(c.Expires.Unix()))
+	}
 
 	m.add("store_bytes", "Size of the store's segments.", float64(s.Store.Size))
 	m.add("store_max_bytes", "Cap on the store's size.", float64(s.Store.MaxSize))
@@ -31,6 +48,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	m.add("store_commits_total", "Frames written and synced.", float64(s.Store.Commits))
 	m.add("store_written_bytes_total", "Bytes written to segments.", float64(s.Store.BytesWritten))
 	m.add("store_sync_seconds_total", "Time spent writing and syncing frames.", s.Store.SyncTime.Seconds())
+	m.syncTimes(s.Store.Totals)
 	m.add("dead_letters", "Dead letters that are kept.", float64(s.Store.DeadLetters))
 
 	for name, source := range s.Sources {
@@ -50,6 +68,15 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	for _, o := range s.Orphans {
 		m.with("sink", o.Sink).with("stream", o.Stream).add("orphaned_messages", "Messages kept for a sink that was removed.", float64(o.Waiting))
 	}
+}
+
+func (m metrics) syncTimes(t store.Totals) {
+	buckets := map[float64]uint64{}
+	for i, n := range t.SyncsWithin {
+		buckets[store.SyncBound(i).Seconds()] = n
+	}
+	desc := prometheus.NewDesc("taglift_store_sync_duration_seconds", "Time to write and sync a frame.", nil, m.labels)
+	m.out <- prometheus.MustNewConstHistogram(desc, t.Commits, t.SyncTime.Seconds(), buckets)
 }
 
 func (m metrics) source(s pipeline.SourceStatus) {

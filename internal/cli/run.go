@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"context"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/taglift/taglift/internal/daemon"
+	"github.com/taglift/taglift/internal/otlp"
+	"github.com/taglift/taglift/pipeline"
 	"github.com/taglift/taglift/web"
 )
 
@@ -19,9 +22,15 @@ func (c *runCommand) Run(e *env) error {
 	signal.Ignore(syscall.SIGPIPE)
 
 	server := web.NewServer(e.log)
-	loader, plan, err := c.load(e, server.Log(), false)
+	exporter := otlp.New(os.Getenv, version(), server.Log())
+	loader, plan, err := c.load(e, exporter.Trace(server.Log()), false)
 	if err != nil {
 		return err
 	}
-	return daemon.Run(e.ctx, server, loader, plan, reload)
+	export := func(ctx context.Context, g *pipeline.Gateway) {
+		if g != nil {
+			exporter.Run(ctx, plan.Config.Site.ID, web.Metrics(g.Status))
+		}
+	}
+	return daemon.Run(e.ctx, server, loader, plan, reload, daemon.Systemd(loader.Log), export)
 }

@@ -20,12 +20,6 @@ const (
 	reportEvery = 10 * time.Second
 )
 
-// patient is what the watchdog needs of a gateway.
-type patient interface {
-	Status() pipeline.Status
-	Stalled(patience time.Duration) error
-}
-
 // notify does nothing unless systemd has started the process.
 func notify(log *slog.Logger, lines ...string) {
 	if _, err := systemd.SdNotify(false, strings.Join(lines, "\n")); err != nil {
@@ -33,23 +27,30 @@ func notify(log *slog.Logger, lines ...string) {
 	}
 }
 
-// attend tells systemd that the service is ready, and then how it is doing, until
-// ctx ends. It feeds the watchdog only while no part of the gateway hangs. A nil
-// gateway is one that waits for its disk.
-func attend(ctx context.Context, log *slog.Logger, g patient) {
+// Systemd tells systemd that the service is ready, how it is doing and when it
+// stops. It feeds the watchdog only while no part of the gateway hangs.
+func Systemd(log *slog.Logger) Companion {
+	return func(ctx context.Context, g *pipeline.Gateway) {
+		if g == nil {
+			attend(ctx, log, func() (string, error) { return "Waiting for the disk, which is full or read-only.", nil })
+			return
+		}
+		attend(ctx, log, func() (string, error) { return summary(g.Status()), g.Stalled(hangsAfter) })
+		notify(log, systemd.SdNotifyStopping)
+	}
+}
+
+// attend feeds the watchdog each time that examine returns with no error.
+func attend(ctx context.Context, log *slog.Logger, examine func() (status string, stalled error)) {
 	every := reportEvery
 	if limit, _ := systemd.SdWatchdogEnabled(false); limit > 0 {
 		every = min(every, limit/3)
 	}
 	notify(log, systemd.SdNotifyReady)
 	for hung := false; ctx.Err() == nil; _ = backoff.Sleep(ctx, every) {
-		if g == nil {
-			notify(log, systemd.SdNotifyWatchdog, "STATUS=Waiting for the disk, which is full or read-only")
-			continue
-		}
-		err := g.Stalled(hangsAfter)
+		status, err := examine()
 		if err == nil {
-			notify(log, systemd.SdNotifyWatchdog, "STATUS="+summary(g.Status()))
+			notify(log, systemd.SdNotifyWatchdog, "STATUS="+status)
 		} else if !hung {
 			log.Error("the gateway has stalled, and needs a restart", "error", err)
 			notify(log, "STATUS=Stalled: "+strings.ReplaceAll(err.Error(), "\n", "; "))
