@@ -89,7 +89,7 @@ func certificatesOf(plan *Plan) (all []Certificate) {
 	for _, name := range sortedKeys(plan.sinks) {
 		add("sink", name, tlsCertificates(plan.sinks[name].Options, "tls"))
 	}
-	add("web", "", tlsCertificates(plan.Config.Rest, "web.tls"))
+	add("web", "", tlsCertificates(plan.Config.Rest, "web"))
 	return all
 }
 
