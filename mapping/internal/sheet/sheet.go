@@ -1,5 +1,6 @@
 // Package sheet reads delimited text as spreadsheets save it: with any usual
-// separator, title rows, empty rows and decimal commas.
+// separator, title rows, empty rows and decimal commas. It writes changes back
+// in the same manner.
 package sheet
 
 import (
@@ -20,12 +21,15 @@ type Table struct {
 	// Faults are the rows that could not be read, and are not in Rows.
 	Faults    []Fault
 	separator rune
+	repeats   []Row // of the header
 }
 
-// Row is a record, with the space around its cells removed.
+// Row is a record, with the space around its cells and the guards of formulas removed.
 type Row struct {
 	Line  int
 	Cells []string
+	// start and end are its place in the text, with any empty lines before it.
+	start, end int
 }
 
 // Fault is something wrong on a line.
@@ -67,18 +71,19 @@ func newReader(text string, separator rune) *csv.Reader {
 }
 
 func read(r *csv.Reader) (Row, error) {
+	start := r.InputOffset()
 	cells, err := r.Read()
 	if err != nil {
 		return Row{}, err
 	}
 	for i := range cells {
-		cells[i] = strings.TrimSpace(cells[i])
+		cells[i] = unguard(strings.TrimSpace(cells[i]))
 	}
 	for len(cells) > 0 && cells[len(cells)-1] == "" {
 		cells = cells[:len(cells)-1]
 	}
 	line, _ := r.FieldPos(0)
-	return Row{line, cells}, nil
+	return Row{line, cells, int(start), int(r.InputOffset())}, nil
 }
 
 func (t *Table) readRows(r *csv.Reader) {
@@ -88,7 +93,9 @@ func (t *Table) readRows(r *csv.Reader) {
 		switch {
 		case err != nil: // With lazy quotes and free lengths, only the end is an error.
 			return
-		case row.Line <= t.Header.Line || len(row.Cells) == 0 || slices.Equal(row.Cells, t.Header.Cells):
+		case row.Line <= t.Header.Line || len(row.Cells) == 0:
+		case slices.Equal(row.Cells, t.Header.Cells):
+			t.repeats = append(t.repeats, row)
 		case len(row.Cells) > width && strings.HasPrefix(row.Cells[0], "#"): // A comment may hold separators.
 		case len(row.Cells) > width:
 			t.Faults = append(t.Faults, Fault{row.Line, fmt.Sprintf(
