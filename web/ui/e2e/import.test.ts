@@ -56,7 +56,7 @@ test("asks what a register map leaves open, accounts for its rows, and shows wha
 test("lets the user assign columns, and joins names to an OPC UA server", async ({ page, site, plant }) => {
   await site.start(`sources:\n  press: {type: opcua, url: "opc.tcp://${plant.OPCUA}", security: none}\n`);
   await site.open("import");
-  await choose(page, "Pressure,bar\nNoSuchThing,bar\n");
+  await choose(page, "OilTemp,bar\nNoSuchThing,bar\n");
   await page.getByLabel("Read Column 1 as").selectOption("name");
   await page.getByRole("radio", { name: "Look the names up on the server" }).check();
   await expect(page.getByRole("row", { name: /^1 taken.*nsu=/ })).toBeVisible();

@@ -1,6 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { messageOf, send } from "../api";
-import { count } from "../format";
+import { count, number } from "../format";
 import { useAction } from "../hooks";
 import { Button, Card, Loading, Notice } from "../kit";
 import { Columns, Units } from "./Columns";
@@ -56,7 +56,7 @@ export function Review({ id, source, canBrowse, onDone }: { id: string; source: 
   const taken = preview.counts.taken ?? 0;
   const again = changed + missing > 0 || added < taken;
   const useful = added + changed + (order.remove ? missing : 0) > 0;
-  let verdict = again ? `${count(added, "new tag")}, ${changed} with differences, ${missing} not in the file.` : `${count(taken, "row")} of ${count(preview.counts.all ?? 0, "row")} will be imported.`;
+  let verdict = again ? `${count(added, "new tag")}, ${changed} with differences, ${missing} not in the file.` : `${number(taken)} of ${count(preview.counts.all ?? 0, "row")} will be imported.`;
   if (open.length > 0) verdict = needsColumns ? "Say which column is which." : `${count(open.length, "question")} to answer first.`;
   if (busy) verdict = order.browse ? "Reading the file and browsing the server…" : "Reading the file…";
   return (
