@@ -25,24 +25,22 @@ type Merging struct {
 	Keep []string
 	// Remove takes out the rows that the file lacks. They are reported anyway.
 	Remove bool
-	// Implied has the tags that the table's equipment stands for. One that
-	// differs gets a row of its own.
-	Implied *mapping.Table
+	// Mapping, if set, is what the table was loaded as. Tags that an equipment type
+	// stands for are then compared too, and one that differs gets a row of its own.
+	Mapping *mapping.Mapping
 }
 
 // known is a tag that is there already.
 type known struct {
-	table  *mapping.Table
-	row    int
+	row    int // -1 if it has none
+	get    func(role) string
 	paired bool
 }
-
-func (k *known) get(c role) string { return k.table.Get(k.row, roleNames[c]) }
 
 // Merge puts the Taken rows into a table, and returns how they differ from it.
 // Rows are paired by address, or else by name.
 func (r *Result) Merge(t *mapping.Table, m Merging) (changes []Change) {
-	old := r.knownTags(t, m.Implied)
+	old := r.knownTags(t, m.Mapping)
 	partners := r.pair(old)
 	columns, kept := r.header()
 	compared := slices.Concat(columns[1:], []role{colScale, colOffset}) // Their absence changes the value.
@@ -69,9 +67,7 @@ func (r *Result) Merge(t *mapping.Table, m Merging) (changes []Change) {
 	for _, k := range old {
 		if !k.paired {
 			changes = append(changes, Change{Kind: "removed", Name: k.get(colName), Address: k.get(colAddress)})
-			if k.table == t {
-				gone[k.row] = true
-			}
+			gone[k.row] = true
 		}
 	}
 	if m.Remove {
@@ -88,20 +84,41 @@ func (r *Result) addRow(t *mapping.Table, rec *record) int {
 	return row
 }
 
-// knownTags lists the source's tags. Rows that stand for equipment are not among
-// them, unless the file has such rows too.
-func (r *Result) knownTags(t, implied *mapping.Table) (tags []*known) {
-	hasEquipment := slices.ContainsFunc(r.records, func(rec *record) bool { return rec.cell[colEquipment] != "" })
-	tables := []*mapping.Table{t}
-	if implied != nil && !hasEquipment {
-		tables = append(tables, implied)
+// knownTags lists the source's tags. A file that names equipment is a tag table
+// itself, and is compared row by row.
+func (r *Result) knownTags(t *mapping.Table, m *mapping.Mapping) (tags []*known) {
+	if slices.ContainsFunc(r.records, func(rec *record) bool { return rec.cell[colEquipment] != "" }) {
+		m = nil
 	}
-	for _, table := range tables {
-		for row := range table.Rows {
-			if k := (&known{table: table, row: row}); k.get(colSource) == r.source && (hasEquipment || k.get(colEquipment) == "") {
-				tags = append(tags, k)
-			}
+	rows := map[[2]string]int{}
+	for row := range t.Rows {
+		get := func(c role) string { return t.Get(row, roleNames[c]) }
+		if get(colSource) == r.source {
+			rows[[2]string{get(colAddress), get(colMember)}] = row
+			tags = append(tags, &known{row: row, get: get})
 		}
+	}
+	if m == nil {
+		return tags
+	}
+	tags = nil
+	for d := range m.Definitions() {
+		if d.Source != r.source {
+			continue
+		}
+		row, ok := rows[[2]string{d.Address, d.Member}]
+		if !ok || d.Line == 0 {
+			row = -1
+		}
+		tags = append(tags, &known{row: row, get: func(c role) string {
+			switch c {
+			case colAddress:
+				return d.Address
+			case colMember:
+				return d.Member
+			}
+			return d.Cell(roleNames[c]).Text
+		}})
 	}
 	return tags
 }
@@ -127,7 +144,6 @@ func (r *Result) pair(old []*known) map[*record]*known {
 }
 
 func (r *Result) update(t *mapping.Table, was *known, rec *record, columns []role, keep []string) (changes []Change) {
-	row, hasRow := was.row, was.table == t
 	for _, c := range columns {
 		old, text := was.get(c), rec.cell[c]
 		if !differs(c, old, text) {
@@ -135,10 +151,10 @@ func (r *Result) update(t *mapping.Table, was *known, rec *record, columns []rol
 		}
 		changes = append(changes, Change{"changed", rec.cell[colName], rec.cell[colAddress], roleNames[c], old, text})
 		if !slices.Contains(keep, roleNames[c]) {
-			if !hasRow {
-				row, hasRow = r.addRow(t, rec), true
+			if was.row < 0 {
+				was.row = r.addRow(t, rec)
 			}
-			t.Set(row, roleNames[c], text)
+			t.Set(was.row, roleNames[c], text)
 		}
 	}
 	return changes

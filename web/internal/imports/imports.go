@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"time"
 
+	"github.com/taglift/taglift/mapping"
 	"github.com/taglift/taglift/mapping/importer"
 	"github.com/taglift/taglift/southbound"
 	"github.com/taglift/taglift/tag"
@@ -101,17 +103,19 @@ func (s *service) browse(ctx context.Context, how Reading) (nodes []tag.Reading,
 	return nodes, nil
 }
 
-// merge leaves the draft's table with the result in it.
-func merge(d *workspace.Draft, result *importer.Result, o Order, save bool) ([]importer.Change, error) {
+// merge returns a copy of the draft's table with the result in it.
+func merge(d *workspace.Draft, result *importer.Result, o Order) (*mapping.Table, []importer.Change, error) {
 	table, err := d.Table()
 	if err != nil {
-		return nil, fmt.Errorf("the tag table cannot be read: %w", err)
+		return nil, nil, fmt.Errorf("the tag table cannot be read: %w", err)
 	}
-	changes := result.Merge(table, importer.Merging{Keep: o.Keep, Remove: o.Remove})
-	if save {
-		err = d.SetTable(table)
+	how := importer.Merging{Keep: o.Keep, Remove: o.Remove}
+	if plan, err := d.Plan(); err == nil {
+		how.Mapping = plan.Mapping
+	} else if slices.Contains(table.Columns, "equipment") {
+		return nil, nil, fmt.Errorf("the draft must be mended before its equipment can be compared:\n%w", err)
 	}
-	return changes, err
+	return table, result.Merge(table, how), nil
 }
 
 func (s *service) accept(r *api.Request, o Order) (difference Difference, err error) {
@@ -123,9 +127,11 @@ func (s *service) accept(r *api.Request, o Order) (difference Difference, err er
 		return difference, fmt.Errorf("%s is not answered: %s", result.Questions[0].ID, result.Questions[0].Text)
 	}
 	_, err = s.env.Change(r, func(d *workspace.Draft) error {
-		changes, err := merge(d, result, o, true)
-		difference = differenceOf(changes)
-		return err
+		table, changes, err := merge(d.Fork(), result, o) // A draft that was checked is not to be edited.
+		if difference = differenceOf(changes); err != nil {
+			return err
+		}
+		return d.SetTable(table)
 	})
 	r.Detail = fmt.Sprintf("%d rows for %s", len(result.Entries), o.Source)
 	return difference, err

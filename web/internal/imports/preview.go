@@ -81,7 +81,7 @@ func (s *service) preview(r *api.Request, in Looking) (Preview, error) {
 	var changes []importer.Change
 	if len(result.Questions) == 0 {
 		p.listRows(result, in.Show, in.Offset)
-		changes, err = merge(s.env.Workspace.Draft(), result, in.Order, false)
+		_, changes, err = merge(s.env.Workspace.Draft(), result, in.Order)
 	}
 	p.Difference = differenceOf(changes)
 	return p, err

@@ -4,6 +4,7 @@ import { send } from "../api";
 import { count } from "../format";
 import { useAction, useLoad } from "../hooks";
 import { Button, Card, Empty, FileButton, Icon, Loaded, Notice, Page, SelectField } from "../kit";
+import { EquipmentOffers } from "../mapping/EquipmentOffers";
 import { href, usePlace } from "../router";
 import "./import.css";
 import type { Difference } from "./model";
@@ -112,9 +113,10 @@ function Drop({ busy, onFile }: { busy: boolean; onFile(file: File): unknown }) 
 function Done({ source, difference, onAgain }: { source: string; difference: Difference; onAgain(): void }) {
   return (
     <>
-      <Notice tone="good" title={`${count(difference.added, "tag")} added to the draft${difference.changed ? `, and ${count(difference.changed, "tag")} compared` : ""}`}>
+      <Notice tone="good" title={difference.added > 0 ? `${count(difference.added, "tag")} added to the draft` : "The tags in the draft are updated"}>
         They are read once you apply the draft.
       </Notice>
+      <EquipmentOffers source={source} />
       <div class="row">
         <Button href={href(["tags"], { source })}>See the tags</Button>
         <Button onClick={onAgain}>Import another file</Button>
