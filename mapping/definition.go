@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"iter"
 	"strings"
-
-	"github.com/taglift/taglift/tag"
 )
 
 // Origin says where a tag's cell comes from.
@@ -41,6 +39,7 @@ type Cell struct {
 	Text      string
 	From      Origin
 	Suggested bool
+	IRI bool // Text is an IRI or a prefixed name
 }
 
 // Definitions yields the tags of the table, with each instance's in its place.
@@ -67,7 +66,7 @@ func (m *Mapping) definitionOf(r *row) Definition {
 
 // Define returns the definition of any tag, in the table or not.
 func (m *Mapping) Define(t Tag) Definition {
-	id := &identity{t.Source, t.Address, t.Member, cmp.Or(t.Meta, &tag.Meta{}).Name, t.Properties}
+	id := t.identity()
 	d := Definition{Source: t.Source, Address: t.Address, Member: t.Member, mapping: m}
 	if r := m.byAddress[address{t.Source, t.Address, t.Member}]; r != nil {
 		if d = m.definitionOf(r); id.deviceName == "" && len(t.Properties) == 0 {
@@ -89,7 +88,7 @@ func (d Definition) Cell(column string) Cell {
 	found := Cell{Column: column}
 	for _, c := range d.cells {
 		if c.heading() == column && c.text != "" && (!c.suggested || found.Text == "") {
-			if found = (Cell{column, d.mapping.spell(c), cmp.Or(c.from, FromRow), c.suggested}); !c.suggested {
+			if found = (Cell{column, d.mapping.spell(c), cmp.Or(c.from, FromRow), c.suggested, c.isIRI}); !c.suggested {
 				break
 			}
 		}

@@ -69,8 +69,7 @@ func signalCell(heading, text string) (cell, error) {
 	return c, err
 }
 
-func (l *loader) loadEquipment(name string, e Equipment) {
-	key := "equipment." + name
+func (l *loader) loadEquipment(key, name string, e Equipment) {
 	if err := checkEquipmentName(name); err != nil {
 		l.options.Errorf(key, "%v", err)
 	} else if len(e.Signals) == 0 {

@@ -128,7 +128,7 @@ func Load(s Setup) *Mapping {
 		l.loadRule(fmt.Sprint("rules.", i), i+1, rule)
 	}
 	for name, e := range settings.Equipment {
-		l.loadEquipment(name, e)
+		l.loadEquipment("equipment."+name, name, e)
 	}
 	if settings.Tags != "" {
 		l.loadTable(s.Options.Path(settings.Tags))

@@ -118,7 +118,7 @@ func (l *loader) understand(written cells, fail func(column, error)) cells {
 // place adds a tag, or joins a row to the signal that it overrides.
 func (l *loader) place(r *row, written cells) (ok bool) {
 	fail := l.failAt(r.line, r.signal)
-	r.address = address{written.text(colSource), written.text(colAddress), written.text(colMember)}
+	r.address = written.address()
 	r.cells = slices.DeleteFunc(l.understand(written, fail), func(c cell) bool { return c.column < colName })
 	switch first := l.byAddress[r.address]; {
 	case !slices.Contains(l.sources, r.source):

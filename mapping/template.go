@@ -19,6 +19,7 @@ var files embed.FS
 const (
 	defaultTemplate = "sosa"
 	maxTemplateSize = 1 << 20
+	syntaxError     = "column %d: %s"
 
 	// Variables with these prefixes are the user's own columns, and the
 	// properties that came with a payload.
@@ -32,16 +33,20 @@ func Ontology() string {
 	return string(text)
 }
 
+// BuiltinTemplates returns the names of the built-in templates.
+func BuiltinTemplates() (names []string) {
+	entries, _ := files.ReadDir("templates")
+	for _, entry := range entries {
+		names = append(names, strings.TrimSuffix(entry.Name(), ".rq"))
+	}
+	return names
+}
+
 // BuiltinTemplate returns the text of a built-in template.
 func BuiltinTemplate(name string) (string, error) {
 	text, err := files.ReadFile("templates/" + name + ".rq")
 	if err != nil {
-		entries, _ := files.ReadDir("templates")
-		var names []string
-		for _, entry := range entries {
-			names = append(names, strings.TrimSuffix(entry.Name(), ".rq"))
-		}
-		return "", fmt.Errorf("there is no built-in template %q%s", name, suggest.Hint(name, names))
+		return "", fmt.Errorf("there is no built-in template %q%s", name, suggest.Hint(name, BuiltinTemplates()))
 	}
 	return string(text), nil
 }
@@ -90,7 +95,7 @@ func (l *loader) compile(path, text string, prefixes []rdf.Prefix) *message.Temp
 	parsed, err := sparql.ParseConstruct(text, prefixes)
 	for _, err := range unjoin(err) {
 		if syntax, ok := errors.AsType[*rdf.SyntaxError](err); ok {
-			l.report.Errorf(path, syntax.Line, "column %d: %s", syntax.Column, syntax.Message)
+			l.report.Errorf(path, syntax.Line, syntaxError, syntax.Column, syntax.Message)
 		} else {
 			l.report.Errorf(path, 1, "%v", err)
 		}
