@@ -44,7 +44,7 @@ const plantBanner = `A simulated plant is running on loopback. Ctrl-C stops them
 
 `
 
-const gatewayBanner = `A gateway reads it. Open its web UI:
+const gatewayBanner = `A gateway reads it. This link opens its web UI, and logs you in:
 
   %[1]s
 
@@ -85,7 +85,7 @@ func Run(ctx context.Context, o Options) error {
 		runCell(ctx, at.MQTT, o.Log)
 		return nil
 	}
-	fmt.Fprintf(o.Out, gatewayBanner, "http://"+at.Web+"/", config, table, os.Args[0])
+	fmt.Fprintf(o.Out, gatewayBanner, "http://"+at.Web+"/#/enter/"+server.Invite("demo"), config, table, os.Args[0])
 
 	stopViewing, err := view(at.NATS, o)
 	if err != nil {

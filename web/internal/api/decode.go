@@ -1,12 +1,14 @@
 package api
 
 import (
+	"cmp"
 	"encoding"
 	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
 	"reflect"
+	"slices"
 	"strings"
 )
 
@@ -26,15 +28,18 @@ func decode(r *Request, into any) error {
 			}
 			return Errorf(http.StatusBadRequest, "the body cannot be read: %v", err)
 		}
+	} else if r.ContentLength != 0 && len(bodyFields(reflect.TypeOf(into).Elem())) > 0 {
+		// To go on without the body would be to act on empty values.
+		return Errorf(http.StatusUnsupportedMediaType, "send the body as JSON, with Content-Type: application/json")
 	}
 	v, query := reflect.ValueOf(into).Elem(), r.URL.Query()
-	for _, field := range reflect.VisibleFields(v.Type()) {
-		name, texts := field.Tag.Get("query"), query[field.Tag.Get("query")]
-		if inPath := field.Tag.Get("path"); inPath != "" {
+	for _, f := range reflect.VisibleFields(v.Type()) {
+		name, texts := f.Tag.Get("query"), query[f.Tag.Get("query")]
+		if inPath := f.Tag.Get("path"); inPath != "" {
 			name, texts = inPath, []string{r.PathValue(inPath)}
 		}
 		for _, text := range texts {
-			if name != "" && text != "" && !parse(v.FieldByIndex(field.Index), text) {
+			if name != "" && text != "" && !parse(v.FieldByIndex(f.Index), text) {
 				return Errorf(http.StatusBadRequest, "%s: %q is not a valid value", name, text)
 			}
 		}
@@ -56,4 +61,42 @@ func parse(v reflect.Value, text string) bool {
 		return parse(v.Index(v.Len()-1), text)
 	}
 	return json.Unmarshal([]byte(text), v.Addr().Interface()) == nil
+}
+
+// field is a member of a struct's JSON.
+type field struct {
+	name     string
+	typ      reflect.Type
+	optional bool // it may be left out
+	quoted   bool
+}
+
+// bodyFields returns the members that encoding/json gives a struct, without those
+// that come from the URL.
+func bodyFields(t reflect.Type) (fields []field) {
+	var promoted []field
+	for f := range t.Fields() {
+		tag := f.Tag.Get("json")
+		name, options, _ := strings.Cut(tag, ",")
+		inner := f.Type
+		if inner.Kind() == reflect.Pointer {
+			inner = inner.Elem()
+		}
+		switch {
+		case tag == "-", tag == "" && f.Tag.Get("path")+f.Tag.Get("query") != "":
+		case f.Anonymous && name == "" && inner.Kind() == reflect.Struct:
+			for _, p := range bodyFields(inner) {
+				p.optional = p.optional || inner != f.Type
+				promoted = append(promoted, p)
+			}
+		case f.IsExported():
+			fields = append(fields, field{cmp.Or(name, f.Name), f.Type, strings.Contains(options, "omit"), strings.Contains(options, "string")})
+		}
+	}
+	for _, p := range promoted {
+		if !slices.ContainsFunc(fields, func(f field) bool { return f.name == p.name }) {
+			fields = append(fields, p)
+		}
+	}
+	return fields
 }

@@ -14,16 +14,6 @@ import (
 // Prefix starts the path of every route.
 const Prefix = "/api/v1"
 
-// Role says who may call a route. Each includes those before it.
-type Role int
-
-// The roles.
-const (
-	Anyone Role = iota
-	Viewer
-	Admin
-)
-
 // Route is one operation.
 type Route struct {
 	Method, Path string // the path is a pattern of http.ServeMux, without Prefix
@@ -98,6 +88,9 @@ func JSON[In, Out any](pattern string, role Role, summary string, serve func(*Re
 	return route
 }
 
+// EventStream is the media type of Server-Sent Events.
+const EventStream = "text/event-stream"
+
 // eventTimeout drops a client that has stopped reading.
 const eventTimeout = 30 * time.Second
 
@@ -105,7 +98,7 @@ const eventTimeout = 30 * time.Second
 // An error after the first event is sent as an event of the type "error". send
 // is not for concurrent use.
 func Events[In, Out any](pattern string, role Role, summary string, serve func(r *Request, in In, send func(Out) error) error) Route {
-	route := Raw(pattern, role, summary, "text/event-stream", func(r *Request, in In) error {
+	route := Raw(pattern, role, summary, EventStream, func(r *Request, in In) error {
 		control, started := http.NewResponseController(r.Reply), false
 		write := func(prefix string, event any) error {
 			data, err := json.Marshal(event)
@@ -113,7 +106,7 @@ func Events[In, Out any](pattern string, role Role, summary string, serve func(r
 				return err
 			}
 			started = true
-			r.Reply.Header().Set("Content-Type", "text/event-stream")
+			r.Reply.Header().Set("Content-Type", EventStream)
 			_ = control.SetWriteDeadline(time.Now().Add(eventTimeout)) // Not every writer has one.
 			defer control.SetWriteDeadline(time.Time{})                //nolint:errcheck // As above.
 			fmt.Fprintf(r.Reply, "%sdata: %s\n\n", prefix, data)

@@ -22,6 +22,7 @@ import (
 	"github.com/taglift/taglift/southbound/opcua"
 	"github.com/taglift/taglift/southbound/sparkplug"
 	"github.com/taglift/taglift/web"
+	"github.com/taglift/taglift/web/internal/access"
 	"github.com/taglift/taglift/web/internal/api"
 )
 
@@ -33,6 +34,8 @@ type Rig struct {
 	Dir, URL string
 	Gateway  *pipeline.Gateway
 	t        testing.TB
+	session  *http.Cookie
+	viewer   string // a token
 }
 
 // Start runs a gateway on some files, one of which is gateway.yaml.
@@ -57,11 +60,35 @@ func Start(t testing.TB, files map[string]string, extra ...pipeline.Connectors) 
 	r.must(err)
 	r.Gateway.Start()
 	t.Cleanup(func() { r.must(r.Gateway.Close()) })
+	code := server.Invite("admin")
 	server.Attach(r.Gateway, loader)
 	listener := httptest.NewServer(server)
 	t.Cleanup(listener.Close)
 	r.URL = listener.URL
+	response, err := http.DefaultClient.Do(r.Request(http.MethodPost, "/session", access.Login{Code: code}))
+	r.must(err)
+	defer response.Body.Close()
+	r.session, err = http.ParseSetCookie(response.Header.Get("Set-Cookie"))
+	r.must(err)
 	return r
+}
+
+// AsStranger takes the admin's rights from a request.
+func (r *Rig) AsStranger(request *http.Request) *http.Request {
+	request.Header.Del("Cookie")
+	return request
+}
+
+// AsViewer gives a request a viewer's rights in place of the admin's.
+func (r *Rig) AsViewer(request *http.Request) *http.Request {
+	r.t.Helper()
+	if r.viewer == "" {
+		var secret access.Secret
+		r.Call(http.MethodPost, "/tokens", access.NewToken{Name: "viewer", Role: api.Viewer}, &secret)
+		r.viewer = secret.Token
+	}
+	request.Header.Set("Authorization", "Bearer "+r.viewer)
+	return r.AsStranger(request)
 }
 
 func (r *Rig) must(err error) {
@@ -87,6 +114,9 @@ func (r *Rig) Request(method, path string, body any) *http.Request {
 		request.Header.Set("Content-Type", "application/json")
 	}
 	request.Header.Set("If-Match", "*")
+	if r.session != nil {
+		request.AddCookie(r.session)
+	}
 	return request
 }
 

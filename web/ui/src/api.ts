@@ -13,8 +13,8 @@ export class ApiError extends Error {
 
 /** Whether the last request was answered. */
 export const connected = new Cell(true);
-/** Counts the answers that asked for a login. */
-export const refusals = new Cell(0);
+/** Whether the session has ended. Requests wait until it is false again, so that no page loses its place. */
+export const loginNeeded = new Cell(false);
 /** The draft's revision, as last heard. */
 export const revision = new Cell("");
 
@@ -38,6 +38,19 @@ export interface Options {
   revision?: string;
 }
 
+/** Asks for a login, and waits for it. */
+function login(signal?: AbortSignal): Promise<void> {
+  loginNeeded.set(true);
+  return new Promise((resolve) => {
+    const done = () => {
+      unwatch();
+      resolve();
+    };
+    const unwatch = loginNeeded.watch(done);
+    signal?.addEventListener("abort", done, { once: true });
+  });
+}
+
 /** Sends a Blob as it is, and any other body as JSON. */
 export async function request(method: string, path: string, body?: unknown, options: Options = {}): Promise<Response> {
   const headers: Record<string, string> = {};
@@ -52,8 +65,11 @@ export async function request(method: string, path: string, body?: unknown, opti
     throw new ApiError(0, "The gateway does not answer.");
   }
   connected.set(true);
+  if (response.status === 401 && path !== "/session") {
+    await login(options.signal);
+    return request(method, path, body, { ...options, revision: headers["If-Match"] });
+  }
   if (!response.ok) {
-    if (response.status === 401) refusals.set(refusals.value + 1);
     const failure = (await response.json().catch(() => ({}))) as { error?: string };
     throw new ApiError(response.status, failure.error ?? `The gateway answered with status ${response.status}.`);
   }
