@@ -33,6 +33,7 @@ const Head = "version: 1\nsite: {id: line1, base: \"https://plant.example/\"}\ns
 type Rig struct {
 	Dir, URL string
 	Gateway  *pipeline.Gateway
+	Server   *web.Server
 	t        testing.TB
 	session  *http.Cookie
 	viewer   string // a token
@@ -60,6 +61,7 @@ func Start(t testing.TB, files map[string]string, extra ...pipeline.Connectors) 
 	r.must(err)
 	r.Gateway.Start()
 	t.Cleanup(func() { r.must(r.Gateway.Close()) })
+	r.Server = server
 	code := server.Invite("admin")
 	server.Attach(r.Gateway, loader)
 	listener := httptest.NewServer(server)
