@@ -58,12 +58,6 @@ type Source struct {
 	Options    *Section `yaml:",rest"`
 }
 
-// Stream is what every derived stream has.
-type Stream struct {
-	From    []string `yaml:"from"`
-	Options *Section `yaml:",rest"`
-}
-
 // Sink is what every sink has.
 type Sink struct {
 	Type        string   `yaml:"type"`
@@ -98,6 +92,7 @@ func (o Overlay) Load(path string, report *Report) *Config {
 	c.checkStore()
 	c.checkWeb()
 	c.checkClock()
+	c.findOutputs()
 	c.checkSources()
 	c.checkStreams()
 	c.checkSinks()
@@ -152,7 +147,7 @@ func (c *Config) checkSources() {
 		c.checkName(key, name)
 		c.checkName(key+".to", s.To)
 		c.checkChoice(key+".timestamps", s.Timestamps, "device", "receipt")
-		if _, derived := c.Streams[s.To]; derived || s.To == DeadLetterStream {
+		if c.WriterOf(s.To) != "" || s.To == DeadLetterStream {
 			c.Rest.Errorf(key+".to", "the gateway itself writes the stream %s, so a source cannot", s.To)
 		}
 		c.Sources[name] = s
@@ -165,6 +160,9 @@ func (c *Config) StreamNames() []string {
 	for _, s := range c.Sources {
 		names = append(names, s.To)
 	}
+	for _, s := range c.Streams {
+		names = append(names, s.Outputs()...)
+	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }
@@ -175,39 +173,13 @@ func (c *Config) checkFrom(key string, from []string) []string {
 		from = []string{DefaultStream}
 	}
 	for i, name := range from {
-		if key := fmt.Sprint(key, ".from.", i); slices.Index(from, name) < i {
+		if key := joinKeys(key, fmt.Sprint("from.", i)); slices.Index(from, name) < i {
 			c.Rest.Errorf(key, "%s is given twice", name)
 		} else if len(c.Sources) > 0 && !slices.Contains(c.StreamNames(), name) {
 			c.Rest.Errorf(key, "nothing writes a stream %q%s", name, suggest.Hint(name, c.StreamNames()))
 		}
 	}
 	return from
-}
-
-func (c *Config) checkStreams() {
-	for name, s := range c.Streams {
-		key := "streams." + name
-		c.checkName(key, name)
-		if _, taken := c.Sources[name]; taken || name == DeadLetterStream {
-			c.Rest.Errorf(key, "the name %s is already in use", name)
-		}
-		s.From = c.checkFrom(key, s.From)
-		c.Streams[name] = s
-	}
-	for name := range c.Streams {
-		if c.reads(name, name, map[string]bool{}) {
-			c.Rest.Errorf("streams."+name+".from", "the stream would read its own results")
-		}
-	}
-}
-
-// reads reports whether a stream depends on another, however indirectly.
-func (c *Config) reads(stream, other string, seen map[string]bool) bool {
-	if seen[stream] {
-		return false
-	}
-	seen[stream] = true
-	return slices.ContainsFunc(c.Streams[stream].From, func(from string) bool { return from == other || c.reads(from, other, seen) })
 }
 
 func (c *Config) checkSinks() {

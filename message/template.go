@@ -24,8 +24,8 @@ type Template struct {
 	tree    []pattern // the part of the context that is about each level of an asset path
 
 	// The reading variables, by what they depend on.
-	always, withValue, withStatus, withSpan, withoutSpan, extra varSet
-	ofAsset                                                     varSet
+	always, withValue, withStatus, withSpan, withoutSpan, extra, unbound varSet
+	ofAsset                                                              varSet
 }
 
 // pattern is a triple, which is left out unless all that it needs is bound.
@@ -55,7 +55,7 @@ func NewTemplate(prefixes []rdf.Prefix, triples []rdf.Triple, extras []string) (
 		return nil, &VariableError{t.vars[maxVariables].name, fmt.Sprintf("is one too many: a template has at most %d variables", maxVariables)}
 	}
 	var errs []error
-	perReading := tiedTo(t.always|t.withValue|t.withStatus|t.withSpan|t.withoutSpan|t.extra, patterns)
+	perReading := tiedTo(t.always|t.withValue|t.withStatus|t.withSpan|t.withoutSpan|t.extra|t.unbound, patterns)
 	perLevel := tiedTo(t.ofAsset, patterns)
 	for i, p := range patterns {
 		errs = append(errs, t.check(p.Triple, perReading[i])...)
@@ -128,6 +128,8 @@ func (t *Template) declare(term rdf.Term) varSet {
 		t.withSpan |= bit
 	case roleInstant:
 		t.withoutSpan |= bit
+	case roleCause, roleCheck:
+		t.unbound |= bit
 	case roleExtra:
 		t.extra |= bit
 	case roleAsset, roleAssetLabel, roleParent:
@@ -166,6 +168,8 @@ func (t *Template) check(triple rdf.Triple, perReading bool) (errs []error) {
 			continue
 		}
 		switch v := t.vars[t.indexOf(term.Value())]; {
+		case place < 2 && (v.role == roleCause || v.role == roleCheck):
+			errs = append(errs, &VariableError{v.name, "can only be the object of a triple"})
 		case place < 2 && !v.role.isIRI():
 			errs = append(errs, &VariableError{v.name, "is a literal, so it can only be the object of a triple"})
 		case perReading && v.role.ofAsset():

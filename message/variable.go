@@ -40,6 +40,8 @@ const (
 	roleBeginning
 	roleEnd
 	roleStart
+	roleCause // unbound, unless WithCauses has made it an extra
+	roleCheck // likewise, by WithCheck
 	roleExtra // bound by place, in Reading.Extra
 
 	roleCount
@@ -57,6 +59,7 @@ var roleNames = [roleCount]string{
 	roleObservation: "observation", roleResult: "result", roleValue: "value", roleTime: "time",
 	roleTimestamp: "timestamp", roleReceived: "received", roleQuality: "quality", roleStatus: "status",
 	roleInstant: "instant", roleInterval: "interval", roleBeginning: "beginning", roleEnd: "end", roleStart: "start",
+	roleCause: "cause", roleCheck: "check",
 }
 
 // nodeSuffixes end the IRIs of the nodes that belong to an observation.

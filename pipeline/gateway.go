@@ -28,6 +28,8 @@ type Gateway struct {
 	store     *store.Store
 	names     *mapping.Names
 	blocked   chan southbound.Gap // times for which the sources were blocked
+	steps     *clockWatch
+	profiles  profiles
 	watcher   *task
 	blockedAt time.Time // the watcher's: the start of a blockage that has no gap yet
 	vitals
@@ -62,6 +64,7 @@ func Open(plan *Plan, log *slog.Logger) (*Gateway, error) {
 	}
 	g.names = g.recallNames(plan)
 	g.clock = g.newClock(plan, clock.Host())
+	g.steps = newClockWatch(g.store, log)
 	next := &parts{plan: plan, sinks: map[string]*sink{}}
 	for name, p := range plan.sinks {
 		next.sinks[name] = g.newSink(name, p)
@@ -94,7 +97,7 @@ func (g *Gateway) Start() {
 	now := g.now.Load()
 	g.apply(&parts{plan: now.plan, started: time.Now(), sinks: now.sinks}, now.plan)
 	g.store.Start()
-	g.watcher = start(g.watch)
+	g.watcher, g.steps.task = start(g.watch), start(g.steps.run)
 }
 
 // Reload puts a newly loaded configuration to work, and restarts only what has
@@ -146,7 +149,7 @@ func (g *Gateway) apply(now *parts, plan *Plan) {
 	var gone parts
 	next.sources, gone.sources = partition(now.sources, func(name string, s *source) bool { return s.isAsPlanned(plan.sources[name]) })
 	next.streams, gone.streams = partition(now.streams, func(name string, d *derived) bool {
-		return plan.streams[name] != nil && plan.streams[name].Options.Equal(d.plan.Options)
+		return plan.streams[name] != nil && plan.streams[name].Options.Equal(d.plan.Options) && plan.streams[name].depth == d.plan.depth
 	})
 	next.sinks, gone.sinks = partition(now.sinks, func(name string, s *sink) bool {
 		return plan.sinks[name] != nil && plan.sinks[name].Options.Equal(s.plan.Options)
@@ -208,6 +211,7 @@ func (g *Gateway) Close() error {
 	defer g.changing.Unlock()
 	now := *g.now.Load()
 	g.watcher.stop()
+	g.steps.task.stop()
 	g.stop(&now)
 	now.started = time.Time{}
 	g.now.Store(&now)

@@ -14,7 +14,6 @@ import (
 	"github.com/taglift/taglift/mapping"
 	"github.com/taglift/taglift/northbound"
 	"github.com/taglift/taglift/southbound"
-	"github.com/taglift/taglift/stream"
 	"github.com/taglift/taglift/tag"
 )
 
@@ -56,11 +55,6 @@ type sourcePlan struct {
 	mapping atomic.Pointer[mapping.Mapping]
 }
 
-type streamPlan struct {
-	config.Stream
-	definition stream.Definition
-}
-
 type sinkPlan struct {
 	config.Sink
 	settings northbound.Settings
@@ -87,7 +81,7 @@ func (l Loader) Load() (*Plan, error) {
 		}
 	}
 	for name, s := range c.Streams {
-		p.streams[name] = &streamPlan{s, stream.Define(s.Options)}
+		p.streams[name] = planStream(c, p.Mapping, name, s, l.Overlay, &report)
 	}
 	for name, s := range c.Sinks {
 		if connector, ok := choose(l.Connectors.Sinks, s.Type, s.Options, func(c northbound.Connector) string { return c.Type }); ok {
@@ -108,8 +102,10 @@ func warnOfUnreadStreams(c *config.Config) {
 	for _, s := range c.Sinks {
 		read = append(read, s.From...)
 	}
-	for _, s := range c.Streams {
-		read = append(read, s.From...)
+	for name, s := range c.Streams {
+		if read = append(append(read, s.From...), s.Late); len(s.Routes) > 0 {
+			read = append(read, name) // It takes what no route wants.
+		}
 	}
 	for _, name := range c.StreamNames() {
 		if len(c.Sinks) > 0 && !slices.Contains(read, name) {

@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/taglift/taglift/message"
 	"github.com/taglift/taglift/stream"
@@ -108,8 +107,8 @@ func inTime(messages []message.Message, size, lateness int64) (kept []message.Re
 
 // run feeds an operator. With a source of chance it also ticks, and replaces
 // the operator with one restored from its snapshot.
-func run(t *testing.T, d stream.Definition, messages []message.Message, chance *rand.Rand) (lines []string, late int) {
-	w := stream.NewTumbling(d)
+func run(t *testing.T, d *stream.Definition, messages []message.Message, chance *rand.Rand) (lines []string, late int) {
+	w := newRig(d)
 	var results []stream.Result
 	for i := range messages {
 		if chance != nil && chance.IntN(2) == 0 {
@@ -121,7 +120,7 @@ func run(t *testing.T, d stream.Definition, messages []message.Message, chance *
 		}
 		if chance != nil && chance.IntN(40) == 0 {
 			snapshot, err := w.Snapshot()
-			late, w = late+int(w.Late()), stream.NewTumbling(d)
+			late, w = late+int(w.Late()), newRig(d)
 			if err != nil || w.Restore(snapshot) != nil {
 				t.Fatal("the snapshot was not restored: ", err)
 			}
@@ -144,9 +143,7 @@ func TestTumblingAgreesWithABruteForceModel(t *testing.T) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		size, lateness := (1+r.Int64N(12))*second, r.Int64N(6)*second
 		disorder := lateness + int64(seed%2)*8*second
-		d := stream.Definition{
-			Window: stream.Window{Size: time.Duration(size), Lateness: time.Duration(lateness)}, Aggregate: []string{"avg", "min", "max", "count"},
-		}
+		d := define("{window: {size: %dns, lateness: %dns}, aggregate: [avg, min, max, count]}", size, lateness)
 		messages := traffic(r, disorder)
 		kept := inTime(messages, size, lateness)
 		wantLate := -len(kept)

@@ -4,117 +4,129 @@ import (
 	"bytes"
 	"encoding/gob"
 	"errors"
-	"math"
 
 	"github.com/taglift/taglift/message"
 	"github.com/taglift/taglift/rdf"
-	"github.com/taglift/taglift/tag"
+	"github.com/taglift/taglift/stream/internal/check"
+	"github.com/taglift/taglift/stream/internal/timeline"
 )
 
-// ErrRedefined means that a snapshot is of windows that were defined otherwise.
-var ErrRedefined = errors.New("the window's definition has changed")
+// ErrRedefined means that a snapshot's open windows, inputs or partial matches
+// were defined otherwise.
+var ErrRedefined = errors.New("the stream's definition has changed")
 
-// snapshot is an operator's state as it is stored, in gob. The names of these
-// types' fields are part of the format.
+const snapshotVersion = 2
+
+// snapshot is an engine's state as it is stored, in gob; its operator's follows.
+// The names of these types' fields are part of the format.
 type snapshot struct {
-	Version        int
+	Version int
+	Hash    string
+	Clock   timeline.Clock
+	Seq     uint64
+	Tags    []savedTag
+	Groups  []savedTag
+
+	// Size and Lateness are of version 1.
 	Size, Lateness int64
-	Tags           []savedTag
 }
 
-const snapshotVersion = 1
-
 type savedTag struct {
-	Fields                         []string
-	Own                            [][2]string
-	Windows                        []savedWindow
+	Fields []string
+	Own    [][2]string
+	Checks check.State
+
+	// The rest is of version 1.
+	Windows                        []windowV1
 	Watermark, Previous, LateSince int64
 	Interrupted                    bool
 }
 
-type savedWindow struct {
-	Start, Deadline         int64
-	Count, Numbers, Singles int64
-	Sum, Rounding           float64
-	Min, Max                savedNumber
-	Doubtful                bool
+func saveTag(t *message.Tag) (saved savedTag) {
+	for _, field := range t.Fields() {
+		saved.Fields = append(saved.Fields, *field)
+	}
+	for _, own := range t.Own {
+		saved.Own = append(saved.Own, [2]string{own.Variable, own.Term.Value()})
+	}
+	return saved
 }
 
-type savedNumber struct {
-	Kind tag.Kind
-	Bits uint64
+func (saved *savedTag) tag() *message.Tag {
+	t := new(message.Tag)
+	for i, field := range t.Fields() {
+		if i < len(saved.Fields) {
+			*field = saved.Fields[i]
+		}
+	}
+	for _, own := range saved.Own {
+		t.Own = append(t.Own, message.Binding{Variable: own[0], Term: rdf.String(own[1])})
+	}
+	return t
 }
 
-// Snapshot returns the open windows, and all else that Restore needs.
-func (w *Tumbling) Snapshot() ([]byte, error) {
-	s := snapshot{Version: snapshotVersion, Size: w.size, Lateness: w.lateness}
-	for _, t := range w.order {
-		saved := savedTag{Watermark: t.watermark, Previous: t.previous, LateSince: t.lateSince, Interrupted: t.interrupted}
-		for _, field := range t.tag.Fields() {
-			saved.Fields = append(saved.Fields, *field)
+// Snapshot returns all that is open, and all else that Restore needs.
+func (e *Engine) Snapshot() ([]byte, error) {
+	s := snapshot{Version: snapshotVersion, Hash: e.definition.stateHash(), Clock: e.clock, Seq: e.seq}
+	for _, t := range e.tags {
+		if e.runner == nil && len(e.definition.Checks) == 0 {
+			break // A filter remembers nothing of its tags.
 		}
-		for _, own := range t.tag.Own {
-			saved.Own = append(saved.Own, [2]string{own.Variable, own.Term.Value()})
-		}
-		for _, win := range t.windows {
-			saved.Windows = append(saved.Windows, savedWindow{
-				win.start, win.deadline, win.count, win.numbers, win.singles, win.sum, win.rounding,
-				savedNumber{win.min.Kind(), win.min.Uint()}, savedNumber{win.max.Kind(), win.max.Uint()}, win.doubtful,
-			})
-		}
+		saved := saveTag(t.tag)
+		saved.Checks = t.state
 		s.Tags = append(s.Tags, saved)
 	}
+	for _, g := range e.groups {
+		if e.definition.grouping.Tag {
+			g = &message.Tag{Name: g.Name, Unit: g.Unit} // The rest is among the tags.
+		}
+		s.Groups = append(s.Groups, saveTag(g))
+	}
 	var out bytes.Buffer
-	err := gob.NewEncoder(&out).Encode(s)
+	encoder := gob.NewEncoder(&out)
+	err := encoder.Encode(s)
+	if err == nil && e.runner != nil {
+		err = e.runner.Save(encoder)
+	}
 	return out.Bytes(), err
 }
 
-// Restore gives a new operator the state of a Snapshot. After an error it is
-// still new.
-func (w *Tumbling) Restore(data []byte) error {
+// Restore gives a new engine the state of a Snapshot. After ErrRedefined it has
+// only what the checks remember, and after another error it is still new.
+//
+// Version 1 has a snapshot for each input. Those may be restored one after another.
+func (e *Engine) Restore(data []byte) error {
 	var s snapshot
-	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(&s); err != nil {
+	decoder := gob.NewDecoder(bytes.NewReader(data))
+	switch err := decoder.Decode(&s); {
+	case err != nil:
 		return err
+	case s.Version == 1:
+		return e.restoreV1(&s)
+	case s.Version != snapshotVersion:
+		return errors.New("what was open was saved by a later release")
 	}
-	if s.Version != snapshotVersion {
-		return errors.New("the open windows were saved by a later release")
-	}
-	if s.Size != w.size || s.Lateness != w.lateness {
-		return ErrRedefined
-	}
-	for _, saved := range s.Tags {
-		t := &tagWindows{tag: new(message.Tag), watermark: saved.Watermark, previous: saved.Previous, lateSince: saved.LateSince, interrupted: saved.Interrupted}
-		for i, field := range t.tag.Fields() {
-			if i < len(saved.Fields) {
-				*field = saved.Fields[i]
-			}
+	var err error
+	if s.Hash != e.definition.stateHash() {
+		err = ErrRedefined
+	} else if e.runner != nil {
+		if err := e.runner.Load(decoder); err != nil {
+			e.reset()
+			return err
 		}
-		for _, own := range saved.Own {
-			t.tag.Own = append(t.tag.Own, message.Binding{Variable: own[0], Term: rdf.String(own[1])})
+		for i := range s.Groups {
+			e.addGroup(s.Groups[i].tag())
 		}
-		for _, win := range saved.Windows {
-			t.windows = append(t.windows, window{win.Start, win.Deadline, summary{
-				win.Count, win.Numbers, win.Singles, win.Sum, win.Rounding, win.Min.value(), win.Max.value(), win.Doubtful,
-			}})
-			w.nextDue = min(w.nextDue, win.Deadline)
+	}
+	e.clock, e.seq = s.Clock, s.Seq
+	for i := range s.Tags {
+		t := e.addTag(s.Tags[i].tag())
+		if id, found := e.groupIDs[identity{t.tag.Name, t.tag.Unit}]; found && e.definition.grouping.Tag {
+			e.groups[id] = t.tag // also if it is no longer selected
 		}
-		w.addTag(t)
+		if t.state = s.Tags[i].Checks; e.bind(t.tag) != nil && t.state.SilentAt != 0 {
+			e.silences.Wake(t.id, t.state.SilentAt)
+		}
 	}
-	return nil
-}
-
-func (n savedNumber) value() tag.Value {
-	switch n.Kind {
-	case tag.KindBool:
-		return tag.Bool(n.Bits != 0)
-	case tag.KindInt:
-		return tag.Int(int64(n.Bits))
-	case tag.KindUint:
-		return tag.Uint(n.Bits)
-	case tag.KindFloat32:
-		return tag.Float32(math.Float32frombits(uint32(n.Bits)))
-	case tag.KindFloat64:
-		return tag.Float64(math.Float64frombits(n.Bits))
-	}
-	return tag.Value{}
+	return err
 }

@@ -4,12 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/taglift/taglift/config"
 	"github.com/taglift/taglift/message"
 	"github.com/taglift/taglift/stream"
 	"github.com/taglift/taglift/tag"
@@ -27,13 +25,13 @@ func seriesOf(name, unit string) *message.Series {
 	return message.NewSeries(template, message.Tag{Name: name, Unit: unit})
 }
 
-func minutes(functions ...string) stream.Definition {
-	return stream.Definition{Window: stream.Window{Size: time.Minute, Lateness: 5 * time.Second}, Aggregate: functions}
+func minutes(functions ...string) *stream.Definition {
+	return define("{window: {size: 1m}, aggregate: [%s]}", strings.Join(functions, ", "))
 }
 
 // counts feeds one tag a reading each second, stamped by a clock, and lets it
 // fall quiet. It returns each window as "minutes from origin to its end:count".
-func counts(w *stream.Tumbling, seconds, origin int64, clock func(elapsed int64) int64) string {
+func counts(w *rig, seconds, origin int64, clock func(elapsed int64) int64) string {
 	series := seriesOf("a", "")
 	var results []stream.Result
 	for elapsed := int64(0); elapsed < seconds*second; elapsed += second {
@@ -55,7 +53,7 @@ func want(t *testing.T, got, want string) {
 
 func TestADevicesClockMayBeInAnyYear(t *testing.T) {
 	for _, origin := range []int64{today, yearOf(2099), yearOf(1970), -60 * second, yearOf(1900)} {
-		got := counts(stream.NewTumbling(minutes("count")), 150, origin, func(elapsed int64) int64 { return origin + elapsed })
+		got := counts(newRig(minutes("count")), 150, origin, func(elapsed int64) int64 { return origin + elapsed })
 		want(t, got, "[1:60 2:60 3:30] late 0")
 	}
 }
@@ -67,7 +65,7 @@ func TestAStrayTimeCostsOnlyItsReading(t *testing.T) {
 		math.MaxInt64:          "[1:59 2:60 3:30] late 1",
 		math.MinInt64:          "[1:59 2:60 3:30] late 1",
 	} {
-		want(t, counts(stream.NewTumbling(minutes("count")), 150, today, func(elapsed int64) int64 {
+		want(t, counts(newRig(minutes("count")), 150, today, func(elapsed int64) int64 {
 			if elapsed == 30*second {
 				return stray
 			}
@@ -77,7 +75,7 @@ func TestAStrayTimeCostsOnlyItsReading(t *testing.T) {
 }
 
 func TestAClockThatIsSetBackIsFollowedAfterAMinute(t *testing.T) {
-	got := counts(stream.NewTumbling(minutes("count")), 300, today, func(elapsed int64) int64 {
+	got := counts(newRig(minutes("count")), 300, today, func(elapsed int64) int64 {
 		if elapsed >= 90*second {
 			return today + elapsed - 3600*second
 		}
@@ -87,14 +85,14 @@ func TestAClockThatIsSetBackIsFollowedAfterAMinute(t *testing.T) {
 }
 
 func TestAClockThatIsSetForwardLosesNothing(t *testing.T) {
-	got := counts(stream.NewTumbling(minutes("count")), 180, today, func(elapsed int64) int64 {
+	got := counts(newRig(minutes("count")), 180, today, func(elapsed int64) int64 {
 		return today + elapsed + elapsed/(90*second)*3600*second
 	})
 	want(t, got, "[1:60 2:30 62:30 63:60] late 0")
 }
 
 func TestABacklogGivesTheResultsOfLiveData(t *testing.T) {
-	got := counts(stream.NewTumbling(minutes("count")), 30, 0, func(elapsed int64) int64 { return elapsed * 10 })
+	got := counts(newRig(minutes("count")), 30, 0, func(elapsed int64) int64 { return elapsed * 10 })
 	want(t, got, "[1:6 2:6 3:6 4:6 5:6] late 0")
 }
 
@@ -105,7 +103,7 @@ func summarise(readings ...message.Reading) string {
 			readings[i].Series = seriesOf("a", "")
 		}
 	}
-	w := stream.NewTumbling(minutes("avg", "min", "max", "count"))
+	w := newRig(minutes("avg", "min", "max", "count"))
 	var texts []string
 	for _, r := range w.Tick(w.Add(nil, &message.Message{Readings: readings}), today) {
 		texts = append(texts, strings.TrimSuffix(fmt.Sprint(r.Of.Unit, r.Function, "=", r.Value, "/", r.Quality), "/Good"))
@@ -155,61 +153,24 @@ func TestAnAggregateBelongsToTheWindowThatItsOwnEndsIn(t *testing.T) {
 }
 
 func TestRestoreRefusesOtherWindowsAndDamage(t *testing.T) {
-	w := stream.NewTumbling(minutes("count"))
+	w := newRig(minutes("count"))
 	w.Add(nil, &message.Message{Readings: []message.Reading{{Series: seriesOf("a", ""), Value: tag.Int(1)}}})
 	snapshot, err := w.Snapshot()
 	if err != nil {
 		t.Fatal(err)
 	}
-	longer := minutes("count")
-	longer.Window.Size = time.Hour
-	if err := stream.NewTumbling(longer).Restore(snapshot); !errors.Is(err, stream.ErrRedefined) {
+	longer := define("{window: {size: 1h}, aggregate: count}")
+	if err := newRig(longer).Restore(snapshot); !errors.Is(err, stream.ErrRedefined) {
 		t.Errorf("another size: %v", err)
 	}
 	for n := range snapshot {
-		w := stream.NewTumbling(minutes("count"))
+		w := newRig(minutes("count"))
 		if err := w.Restore(snapshot[:n]); err == nil || len(w.Tick(nil, today)) > 0 {
 			t.Fatalf("%d of %d bytes were restored", n, len(snapshot))
 		}
 	}
-	w = stream.NewTumbling(minutes("max"))
+	w = newRig(minutes("max"))
 	if err := w.Restore(snapshot); err != nil || w.Tick(nil, today)[0].Value != tag.Int(1) {
 		t.Errorf("another function did not get the open window: %v", err)
 	}
-}
-
-func TestDefine(t *testing.T) {
-	for text, causes := range map[string][]string{
-		"{window: {size: 1m}, aggregate: avg}": nil,
-		"{}":                                   {"aggregate: is required", "window: is required"},
-		"{window: {type: tumblin, size: 1m}, aggregate: [avg]}":             {`did you mean "tumbling"`},
-		"{window: {lateness: 400d}, aggregate: [avg, mean, avg], every: 1}": {"unknown function", "avg is given twice", `unknown key "every"`, "lateness: must be", "size: must be"},
-	} {
-		var report config.Report
-		d := stream.Define(config.Parse("g.yaml", text, &report))
-		if err := report.Err(); causes == nil && (err != nil || d.Window != stream.Window{Type: "tumbling", Size: time.Minute, Lateness: 5 * time.Second}) {
-			t.Errorf("%s: got %+v, %v", text, d, err)
-		} else if causes != nil && !slices.EqualFunc(strings.Split(fmt.Sprint(err), "\n"), causes, strings.Contains) {
-			t.Errorf("%s: got %v, want %q", text, err, causes)
-		}
-	}
-}
-
-// BenchmarkTumbling has 5,000 tags, each read once a second, 100 to a message.
-func BenchmarkTumbling(b *testing.B) {
-	readings := make([]message.Reading, 5000)
-	for i := range readings {
-		readings[i] = message.Reading{Series: seriesOf(fmt.Sprint("line1/machine/tag", i), "http://qudt.org/vocab/unit/DEG_C"), Value: tag.Float64(float64(i))}
-	}
-	w := stream.NewTumbling(minutes("avg", "min", "max", "count"))
-	var results []stream.Result
-	b.ReportAllocs()
-	for n := int64(0); b.Loop(); n++ {
-		m := message.Message{Received: today + n/50*second, Readings: readings[n%50*100:][:100]}
-		for i := range m.Readings {
-			m.Readings[i].Time = m.Received
-		}
-		results = w.Add(results[:0], &m)
-	}
-	b.ReportMetric(float64(b.Elapsed())/float64(b.N)/100, "ns/reading")
 }

@@ -1,0 +1,131 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"time"
+
+	"github.com/taglift/taglift/config"
+	"github.com/taglift/taglift/message"
+	"github.com/taglift/taglift/store"
+	"github.com/taglift/taglift/stream"
+)
+
+// The bounds of a Trial, and its defaults.
+const (
+	MaxTrialReadings = 2_000_000
+	MaxTrialResults  = 50_000
+)
+
+// Trial asks what a derived stream would have yielded.
+type Trial struct {
+	// Name is the stream's, "trial" by default. It may be that of a running one.
+	Name string
+	// Definition is what would stand under that name in the file, as YAML or JSON.
+	Definition string
+	// From and To bound the time of receipt. Zero is no bound.
+	From, To time.Time
+	// MaxReadings and MaxResults are lower bounds than the usual ones.
+	MaxReadings, MaxResults int
+}
+
+// Tried is the outcome of a Trial.
+type Tried struct {
+	// Messages are the results, by the stream that they would be stored in. They
+	// have no IDs.
+	Messages map[string][]message.Message
+	Readings int
+	// Until is the time of receipt of the last message that was read. Truncated
+	// says that a bound on readings or results ended the trial there.
+	Until     time.Time
+	Truncated bool
+	stream.Counts
+}
+
+// TryStream runs a definition over stored messages, and stores nothing. It starts
+// with nothing open, and at the end closes the windows as silence would. An error
+// in the definition reads "definition:LINE: cause". Its template is not used.
+func (g *Gateway) TryStream(ctx context.Context, t Trial) (*Tried, error) {
+	plan, err := g.now.Load().plan.planTrial(cmp.Or(t.Name, "trial"), t.Definition)
+	if err != nil {
+		return nil, err
+	}
+	ends := map[string]uint64{}
+	inputs := newMerger(g.store, plan.From, func(l *store.Log) (from uint64) {
+		ends[l.Name()], _ = l.End()
+		if !t.From.IsZero() && err == nil {
+			from, err = l.OffsetAt(t.From)
+		}
+		return from
+	})
+	defer inputs.close()
+	if err != nil {
+		return nil, err
+	}
+
+	tried, results := &Tried{Messages: map[string][]message.Message{}}, 0
+	lifts, parcels := newPacker(plan), map[string][]parcel{}
+	engine := stream.New(plan.definition, func(r *stream.Result) {
+		if results++; results > bound(t.MaxResults, MaxTrialResults) {
+			tried.Truncated = true
+			return
+		}
+		name := lifts.destination(r)
+		if n := len(parcels[name]); n == 0 || !parcels[name][n-1].takes(r) {
+			parcels[name] = append(parcels[name], parcel{})
+		}
+		lifts.add(&parcels[name][len(parcels[name])-1], r)
+	})
+	now, steps := g.steps.now()
+	engine.SetClockSteps(steps)
+	for !tried.Truncated {
+		m, err := inputs.next(ends)
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		if m == nil || !t.To.IsZero() && !time.Unix(0, m.Received).Before(t.To) {
+			break
+		}
+		if tried.Truncated = tried.Readings >= bound(t.MaxReadings, MaxTrialReadings); !tried.Truncated {
+			tried.Readings, tried.Until = tried.Readings+len(m.Readings), time.Unix(0, m.Received)
+			engine.Add(m)
+		}
+	}
+	// Silence after the range is not known, so no pattern or check may see it.
+	if !t.To.IsZero() && t.To.Before(now) {
+		now = t.To
+	}
+	switch {
+	case tried.Truncated:
+	case plan.Options.Has("window") || plan.Options.Has("calculate"):
+		engine.Finish()
+	default:
+		engine.Tick(now.UnixNano())
+	}
+	for name, all := range parcels {
+		for i := range all {
+			tried.Messages[name] = append(tried.Messages[name], all[i].Message)
+		}
+	}
+	tried.Counts = engine.Counts()
+	return tried, nil
+}
+
+func bound(asked, most int) int {
+	if asked <= 0 {
+		asked = math.MaxInt
+	}
+	return min(asked, most)
+}
+
+func (p *Plan) planTrial(name, definition string) (*streamPlan, error) {
+	var report config.Report
+	s, ok := p.Config.TrialStream(name, definition, &report)
+	if !ok {
+		return nil, report.Err()
+	}
+	s.Template = "" // A trial reads no file.
+	plan := planStream(p.Config, p.Mapping, name, s, nil, &report)
+	return plan, report.Err()
+}
