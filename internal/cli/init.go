@@ -17,7 +17,7 @@ import (
 )
 
 type initCommand struct {
-	Config   string `short:"c" env:"TAGLIFT_CONFIG" default:"gateway.yaml" placeholder:"FILE" help:"The file to write. Default: ./gateway.yaml."`
+	Config   string `short:"c" env:"TAGLIFT_CONFIG" placeholder:"FILE" help:"The file to write. Default: ./gateway.yaml."`
 	Site     string `placeholder:"ID" help:"This gateway's name, such as line1. Default: the machine's."`
 	Base     string `placeholder:"URL" help:"A web address of your own to start every name with. Default: https://plant.example/SITE/."`
 	Listen   string `default:"127.0.0.1:8080" placeholder:"ADDRESS" help:"Where the web UI is served; :8443 is on every network. Default: 127.0.0.1:8080."`
@@ -43,6 +43,7 @@ sources: {}
 var notInSite = regexp.MustCompile(`[^a-z0-9]+`)
 
 func (c *initCommand) Run(e *env) error {
+	c.Config = cmp.Or(c.Config, localConfig)
 	if _, err := os.Lstat(c.Config); err == nil {
 		return fmt.Errorf("%s exists already, and was left as it is", c.Config)
 	}

@@ -208,7 +208,7 @@ func (a *Accounts) checkSetupCode(b *book, typed string) error {
 		return api.Errorf(http.StatusForbidden, "this gateway has been set up already; log in instead")
 	}
 	if unsaved := a.unsavedCode.Load(); !sameCode(typed, b.SetupCode) && (unsaved == nil || !sameCode(typed, *unsaved)) {
-		return api.Errorf(http.StatusForbidden, "the set-up code is wrong; `gateway setup-link` prints the right one")
+		return api.Errorf(http.StatusForbidden, "the set-up code is wrong")
 	}
 	return nil
 }

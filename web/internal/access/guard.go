@@ -67,11 +67,13 @@ func (g *Guard) handle(route api.Route) http.HandlerFunc {
 		err := g.admit(route, r)
 		if err != nil {
 			// A page whose session has ended goes on asking, which is no news.
-			if api.Status(err) == http.StatusForbidden || r.Header.Get("Authorization") != "" {
-				g.record(route, r, err, true)
+			if api.Status(err) == http.StatusForbidden {
+				g.record(route.Summary, r, err, true)
+			} else if _, sent := tokenOf(plain); sent && api.Status(err) == http.StatusUnauthorized {
+				g.record("Call with a token that is not valid", r, err, true)
 			}
 		} else if err = g.serve(route, r); !route.Looks && (route.Method != http.MethodGet || r.Detail != "") {
-			g.record(route, r, err, err != nil && (route.Role == api.Anyone || api.Status(err) == http.StatusForbidden))
+			g.record(route.Summary, r, err, err != nil && (route.Role == api.Anyone || api.Status(err) == http.StatusForbidden))
 		}
 		if err == nil {
 			return
@@ -110,8 +112,8 @@ func (g *Guard) identify(r *http.Request) (caller, error) {
 	if err != nil {
 		return caller{}, err
 	}
-	if scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		sum := digest(strings.TrimSpace(secret))
+	if secret, sent := tokenOf(r); sent {
+		sum := digest(secret)
 		for _, t := range b.Tokens {
 			if same(sum, t.SHA256) {
 				g.lastUsed.Store(sum, stampTime())
@@ -155,15 +157,20 @@ func (g *Guard) serve(route api.Route, r *api.Request) error {
 }
 
 // record leaves out a client's refusals once they come in a flood.
-func (g *Guard) record(route api.Route, r *api.Request, err error, refused bool) {
+func (g *Guard) record(action string, r *api.Request, err error, refused bool) {
 	address := addressOf(r.Request)
 	if refused && g.limits.take(allowance{"audit " + address, 100, 5 * time.Second}) > 0 {
 		return
 	}
 	g.audit.Record(Entry{
-		User: r.User, Address: address, Action: route.Summary, Request: r.Method + " " + strings.TrimPrefix(r.URL.Path, api.Prefix),
+		User: r.User, Address: address, Action: action, Request: r.Method + " " + strings.TrimPrefix(r.URL.Path, api.Prefix),
 		Detail: r.Detail, Status: api.Status(err), Refused: refused,
 	})
+}
+
+func tokenOf(r *http.Request) (secret string, sent bool) {
+	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	return strings.TrimSpace(secret), strings.EqualFold(scheme, "Bearer")
 }
 
 func addressOf(r *http.Request) string {

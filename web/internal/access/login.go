@@ -154,23 +154,26 @@ func (g *Guard) enter(r *api.Request, c caller) (Session, error) {
 // behind a proxy that adds to it.
 func (g *Guard) setSession(r *api.Request, secret string) {
 	g.sessions.end(sessionOf(r.Request))
-	cookie := &http.Cookie{Name: cookieName(r.Request), Value: secret, HttpOnly: true, SameSite: http.SameSiteStrictMode}
-	cookie.Secure = r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https"
-	if secret == "" {
+	cookie := cookieFor(r.Request)
+	if cookie.Value = secret; secret == "" {
 		cookie.MaxAge = -1
 	}
 	http.SetCookie(r.Reply, cookie)
 }
 
-// cookieName has the port in it, as browsers share cookies between a host's ports,
-// and tunnels to several gateways would log each other out.
-func cookieName(r *http.Request) string {
+// cookieFor names the cookie after the port and the scheme. Browsers share cookies
+// between those, so tunnels to several gateways would log each other out.
+func cookieFor(r *http.Request) *http.Cookie {
 	_, port, _ := net.SplitHostPort(r.Host)
-	return "taglift" + port
+	cookie := &http.Cookie{Name: "taglift" + port, HttpOnly: true, SameSite: http.SameSiteStrictMode}
+	if r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" {
+		cookie.Name, cookie.Secure = "__Secure-"+cookie.Name, true
+	}
+	return cookie
 }
 
 func sessionOf(r *http.Request) string {
-	if cookie, err := r.Cookie(cookieName(r)); err == nil {
+	if cookie, err := r.Cookie(cookieFor(r).Name); err == nil {
 		return cookie.Value
 	}
 	return ""

@@ -1,3 +1,5 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, inspect, test } from "./fixtures";
 import { Process } from "./process";
 import { admin } from "./site";
@@ -76,12 +78,28 @@ test("sets up by a typed code, manages users and tokens, and keeps its place ove
   await expect(page.getByText("Your password is changed")).toBeVisible();
 });
 
+test.describe("with a self-made certificate", () => {
+  test.use({ ignoreHTTPSErrors: true });
+
+  test("sets up over HTTPS, and keeps the session in a secure cookie", async ({ page, site }) => {
+    await site.start();
+    await site.process?.stop();
+    const config = join(site.dir, "gateway.yaml");
+    writeFileSync(config, readFileSync(config, "utf8").replace("web: {", "web: {https: true, "));
+    site.url = site.url.replace("http:", "https:");
+    await site.run();
+    await site.open();
+    await expect(page.getByRole("banner")).toContainText("line1");
+    expect(await page.context().cookies()).toMatchObject([{ secure: true, httpOnly: true, sameSite: "Strict", path: "/api/v1" }]);
+  });
+});
+
 test("the demo's link logs straight in", async ({ page, site }) => {
   site.process = new Process(site.dir, "demo", "--dir", ".", "--any-ports");
   const link = await site.process.said(/http\S+#\/enter\/\w+(?=\n)/);
   site.url = new URL("/", link).href;
   await expect(() => fetch(`${site.url}healthz`)).toPass();
   await page.goto(link);
-  await expect(page.getByRole("banner")).toContainText("demo · admin");
+  await expect(page.getByRole("banner")).toContainText("Log out");
   expect(page.url()).not.toContain("enter");
 });

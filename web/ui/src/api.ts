@@ -15,6 +15,8 @@ export class ApiError extends Error {
 export const connected = new Cell(true);
 /** Whether the session has ended. Requests wait until it is false again, so that no page loses its place. */
 export const loginNeeded = new Cell(false);
+/** Counts the sessions begun. */
+export const logins = new Cell(0);
 /** The draft's revision, as last heard. */
 export const revision = new Cell("");
 
@@ -56,6 +58,7 @@ export async function request(method: string, path: string, body?: unknown, opti
   const headers: Record<string, string> = {};
   if (method !== "GET") headers["If-Match"] = options.revision ?? revision.value;
   if (body !== undefined) headers["Content-Type"] = body instanceof Blob ? "application/octet-stream" : "application/json";
+  const sentIn = logins.value;
   let response: Response;
   try {
     response = await fetch(apiUrl(path), { method, headers, signal: options.signal, body: body instanceof Blob ? body : JSON.stringify(body) });
@@ -66,7 +69,7 @@ export async function request(method: string, path: string, body?: unknown, opti
   }
   connected.set(true);
   if (response.status === 401 && path !== "/session") {
-    await login(options.signal);
+    if (sentIn === logins.value) await login(options.signal);
     return request(method, path, body, { ...options, revision: headers["If-Match"] });
   }
   if (!response.ok) {

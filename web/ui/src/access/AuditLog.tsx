@@ -39,7 +39,7 @@ export function AuditLog() {
         {(list) =>
           list.length ? (
             <>
-              <Table label="Audit log" headings={["Time", "Who", "What", "Outcome"]} tall>
+              <Table label="Audit log" headings={["Time", "Who", "What", "Outcome"]}>
                 {list.map((entry, i) => (
                   <Row key={i} entry={entry} />
                 ))}

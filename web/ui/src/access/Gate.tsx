@@ -6,7 +6,7 @@ import { Button, Loading, Notice } from "../kit";
 import { usePlace } from "../router";
 import "./access.css";
 import { LoginForm, SetupForm } from "./forms";
-import { enter, type Session, session } from "./session";
+import { enter, resume, type Session, session } from "./session";
 
 /** Shows its children to someone who has logged in. They stay as they are while a session is renewed. */
 export function Gate({ children }: { children: ComponentChildren }) {
@@ -107,9 +107,7 @@ function Renewal({ who }: { who: Session }) {
     // A login in another tab serves this one too.
     const look = async () => {
       const now = await get<Session>("/session").catch(() => undefined);
-      if (now?.name !== who.name) return;
-      session.set(now);
-      loginNeeded.set(false);
+      if (now && now.name === who.name) resume(now);
     };
     addEventListener("focus", look);
     return () => {
@@ -122,7 +120,7 @@ function Renewal({ who }: { who: Session }) {
       <div class="access-card stack">
         <div>
           <h2>Your session has ended</h2>
-          <p class="muted">{who.has_password ? "Log in to carry on where you were. Nothing is lost." : "Open the link that the demo printed last."}</p>
+          <p class="muted">{who.has_password ? "Log in to carry on where you were." : "Open the link that the demo printed last."}</p>
         </div>
         {who.has_password && <LoginForm name={who.name} />}
         <Button kind="quiet" onClick={() => location.reload()}>

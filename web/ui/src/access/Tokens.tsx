@@ -110,7 +110,7 @@ function ShowToken({ secret, onClose }: { secret: string; onClose(): void }) {
   );
   return (
     <Dialog title="Your new token" actions={actions} onSubmit={onClose} onClose={onClose}>
-      <Notice tone="warn">Copy it now. The gateway does not keep it, and cannot show it again.</Notice>
+      <Notice tone="warn">Copy it now. It cannot be shown again.</Notice>
       <Field label="Token">{(control) => <input {...control} class="input mono" readOnly autofocus value={secret} onFocus={(event) => event.currentTarget.select()} />}</Field>
       <Code label="An example">{`curl -H "Authorization: Bearer $TOKEN" \\\n  ${new URL(apiUrl("/status"), location.href).href}`}</Code>
     </Dialog>

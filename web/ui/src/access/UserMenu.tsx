@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { useCell } from "../cell";
 import { useAction } from "../hooks";
-import { Button, Confirm, Notice, TextField, toast } from "../kit";
+import { Button, Confirm, Icon, Notice, TextField, toast } from "../kit";
 import { useNewPassword } from "./fields";
 import { enter, logOut, session } from "./session";
 
@@ -21,8 +21,10 @@ export function UserMenu() {
         Log out
       </Button>
       <Notice tone="bad">{leaving.error && "Still logged in."}</Notice>
-      <div class="access-who note clip" title={who?.name}>
-        {who?.name} · {who?.role}
+      <div class="access-who note" title={`Logged in as ${who?.name}`}>
+        <Icon name="user" />
+        <span class="clip">{who?.name}</span>
+        {who?.role === "viewer" && "(viewer)"}
       </div>
       {changing && <OwnPassword onClose={() => setChanging(false)} />}
     </>

@@ -1,4 +1,4 @@
-import { ApiError, loginNeeded, send } from "../api";
+import { ApiError, loginNeeded, logins, send } from "../api";
 import { Cell, useCell } from "../cell";
 
 export type Role = "viewer" | "admin";
@@ -18,11 +18,15 @@ export function useAdmin(): boolean {
   return useCell(session)?.role === "admin";
 }
 
-/** Makes a call that begins a session, and lets the requests that waited for one go on. */
-export async function enter(method: string, path: string, body: unknown) {
-  session.set(await send<Session>(method, path, body));
+/** Takes up a session, and lets the requests that waited for one go on. */
+export function resume(begun: Session) {
+  session.set(begun);
+  logins.set(logins.value + 1);
   loginNeeded.set(false);
 }
+
+/** Makes a call that begins a session. */
+export const enter = async (method: string, path: string, body: unknown) => resume(await send<Session>(method, path, body));
 
 /** Loads the page anew, so that nothing of one user's is left for the next. */
 export async function logOut() {
