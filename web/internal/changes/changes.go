@@ -4,7 +4,6 @@ package changes
 import (
 	"strings"
 
-	"github.com/taglift/taglift/internal/fsutil"
 	"github.com/taglift/taglift/web/internal/api"
 	"github.com/taglift/taglift/web/internal/workspace"
 )
@@ -49,17 +48,9 @@ func Routes(env *api.Env) []api.Route {
 			return api.None{}, err
 		}),
 		api.JSON("POST /draft/apply", api.Admin, "Save the draft and put it to work", func(*api.Request, api.None) (none api.None, err error) {
-			d := env.Workspace.Draft()
-			if _, err := d.Plan(); err != nil {
-				return none, err
-			}
-			for path, text := range d.Changed() {
-				if err := fsutil.WriteFile(path, []byte(text), 0o640); err != nil {
-					return none, err
-				}
-			}
-			env.Workspace.Reset()
-			return none, env.Gateway.Reload(env.Loader)
+			_, err = env.Workspace.Apply("*", func(*workspace.Draft) error { return env.Gateway.Reload(env.Loader) })
+			return none, err
 		}),
+		uploadRoute(env),
 	}
 }

@@ -8,92 +8,225 @@ import (
 	"log/slog"
 	"maps"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/taglift/taglift/config"
+	"github.com/taglift/taglift/internal/textfile"
 	"github.com/taglift/taglift/mapping"
 	"github.com/taglift/taglift/pipeline"
+	"github.com/taglift/taglift/web/internal/secret"
 )
 
-const maxFileSize = 128 << 20
+// MaxFileSize bounds a text file.
+const MaxFileSize = 128 << 20
 
-// Draft is the gateway's files with some changes. Files are named relative to
-// the configuration's folder.
+// Draft is the gateway's files with some changes. Files are named as in the
+// configuration: relative to its folder, unless a person wrote otherwise.
 type Draft struct {
 	loader   pipeline.Loader
+	folders  folders
+	disk     *disk
 	revision string
 	files    config.Overlay
+	origins  map[string]origin // by the paths of files
 
 	checked sync.Once
 	plan    *pipeline.Plan
 	err     error
+
+	compared  sync.Once
+	conflicts []string
 }
 
-// Revision changes whenever the draft does.
+// origin is what a changed file was made from.
+type origin struct {
+	name string
+	base string // its content on disk, as read gives it
+	// opaque marks a key or a certificate, which is kept byte for byte and never shown.
+	opaque bool
+}
+
+// Revision changes whenever the draft does, or a file on disk.
 func (d *Draft) Revision() string { return d.revision }
 
-// Changed returns the changed files by their paths.
+// Changed returns the changed files by their paths. They hold secrets.
 func (d *Draft) Changed() config.Overlay { return d.files }
+
+// Main returns the name of the configuration file.
+func (d *Draft) Main() string { return filepath.Base(d.loader.Path) }
 
 // Fork returns a copy to edit, as for trying something out.
 func (d *Draft) Fork() *Draft {
-	files := config.Overlay{}
-	maps.Copy(files, d.files)
-	return &Draft{loader: d.loader, revision: rand.Text(), files: files}
+	fork := d.OnDisk()
+	maps.Copy(fork.files, d.files)
+	maps.Copy(fork.origins, d.origins)
+	return fork
 }
 
-func (d *Draft) path(name string) (string, error) {
-	if !filepath.IsLocal(name) {
-		return "", fmt.Errorf("%q is not within the configuration's folder", name)
+// OnDisk returns a draft without changes.
+func (d *Draft) OnDisk() *Draft {
+	return &Draft{loader: d.loader, folders: d.folders, disk: d.disk, revision: rand.Text(), files: config.Overlay{}, origins: map[string]origin{}}
+}
+
+func (d *Draft) read(path string) (string, error) {
+	d.disk.watch(path)
+	return d.files.Read(path, MaxFileSize)
+}
+
+// put changes a file. One that is as on disk again is no longer a change.
+func (d *Draft) put(name, content string, opaque bool) error {
+	path := d.folders.locate(name)
+	now, err := d.disk.read(path, opaque)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s: %w", name, err)
 	}
-	return filepath.Join(filepath.Dir(d.loader.Path), name), nil
+	if err == nil && now == content {
+		d.drop(path)
+		return nil
+	}
+	if _, changed := d.files[path]; !changed {
+		d.origins[path] = origin{name, now, opaque}
+	}
+	d.files[path] = content
+	return nil
 }
 
-// Read returns a text file.
+func (d *Draft) drop(path string) {
+	delete(d.files, path)
+	delete(d.origins, path)
+}
+
+// Read returns a tag table, a template or a query, or the configuration with its
+// secrets masked.
 func (d *Draft) Read(name string) (string, error) {
-	path, err := d.path(name)
+	if name == d.Main() {
+		text, err := d.read(d.folders.main)
+		return secret.HideText(text), err
+	}
+	path, err := d.textPath(name)
 	if err != nil {
 		return "", err
 	}
-	return d.files.Read(path, maxFileSize)
+	return d.read(path)
 }
 
-// Write replaces a text file.
+// Write replaces a file that Read can return.
 func (d *Draft) Write(name, text string) error {
-	path, err := d.path(name)
-	if err == nil {
-		d.files[path] = text
+	text, err := textfile.Decode([]byte(text), MaxFileSize)
+	if err != nil {
+		return err
 	}
-	return err
+	if name == d.Main() {
+		lost, err := d.SetText(text)
+		return errors.Join(err, lostError(lost))
+	}
+	if _, err := d.textPath(name); err != nil {
+		return err
+	}
+	return d.put(name, text, false)
+}
+
+// tree returns the configuration with its secrets.
+func (d *Draft) tree() (any, error) {
+	text, err := d.read(d.folders.main)
+	var tree any
+	if err == nil {
+		tree, err = d.disk.parse(text)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", d.Main(), err)
+	}
+	return tree, nil
 }
 
 // Get returns a part of the configuration; see config.Get. Secrets are masked.
 func (d *Draft) Get(path ...string) (any, error) {
-	text, err := d.Read(filepath.Base(d.loader.Path))
-	if err != nil {
-		return nil, err
-	}
-	return config.Get(text, path...)
+	tree, err := d.tree()
+	return secret.At(secret.Hide(tree), path...), err
 }
 
 // Set changes a part of the configuration, or removes it for nil. A secret that
-// is still masked keeps its value.
+// is still masked keeps its value, as long as it goes to the same server.
 func (d *Draft) Set(value any, path ...string) error {
-	name := filepath.Base(d.loader.Path)
-	text, err := d.Read(name)
+	old, err := d.tree()
+	if err != nil {
+		return err
+	}
+	text, err := d.read(d.folders.main)
+	if err != nil {
+		return err
+	}
+	// The edit is made on the masked file, so that a secret that was not sent
+	// along is held to the same rules as one that was.
+	masked, err := config.Set(text, secret.Hide(old))
 	if err == nil {
-		text, err = config.Set(text, value, path...)
+		masked, err = config.Set(masked, value, path...)
 	}
 	if err != nil {
 		return err
 	}
-	return d.Write(name, text)
+	tree, lost, err := d.admit(masked)
+	if err = errors.Join(err, lostError(lost)); err == nil {
+		text, err = config.Set(text, tree)
+	}
+	if err != nil {
+		return err
+	}
+	return d.put(d.Main(), text, false)
+}
+
+// SetText replaces the configuration. It leaves out each masked secret that it
+// has no value for, and returns their keys.
+func (d *Draft) SetText(text string) (lost []string, err error) {
+	tree, lost, err := d.admit(text)
+	if err != nil {
+		return nil, err
+	}
+	earlier, _ := d.read(d.folders.main) // If it cannot be read, it has nothing to give back.
+	if text == secret.HideText(earlier) {
+		return nil, nil
+	}
+	if text, err = config.Set(secret.RestoreComments(text, earlier), tree); err != nil {
+		return nil, err
+	}
+	return lost, d.put(d.Main(), text, false)
+}
+
+// admit judges a configuration that came through the API, and gives it its secrets back.
+func (d *Draft) admit(masked string) (tree any, lost []string, err error) {
+	if tree, err = config.Get(masked); err != nil {
+		return nil, nil, err
+	}
+	if _, ok := tree.(map[string]any); !ok {
+		return nil, nil, errors.New("a configuration is keys with values, starting with version: 1")
+	}
+	g := d.guard()
+	earlier, _ := d.tree() // As above.
+	restored, lost := secret.Restore(tree, earlier)
+	if lost != nil { // A source that is being renamed may already be gone from the draft.
+		onDisk, _ := d.OnDisk().tree()
+		if other, stillLost := secret.Restore(tree, onDisk); stillLost == nil {
+			restored, lost = other, nil
+		}
+	}
+	return restored, lost, g.check(restored)
+}
+
+func lostError(keys []string) error {
+	if len(keys) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s: type the secret again; a saved one is kept only for the same key and the same server", strings.Join(keys, ", "))
 }
 
 // tableName returns "" if the configuration names no tag table.
 func (d *Draft) tableName() (string, error) {
-	value, err := d.Get("tags")
-	name, _ := value.(string)
+	tree, err := d.tree()
+	name, _ := secret.At(tree, "tags").(string)
+	if secret.References(name) != nil {
+		return "", fmt.Errorf("the tag table is given as %s, so it can only be edited by hand", name)
+	}
 	return name, err
 }
 
@@ -117,10 +250,14 @@ func (d *Draft) SetTable(t *mapping.Table) error {
 		name = "tags.csv"
 		err = d.Set(name, "tags")
 	}
+	text := t.String()
+	if err == nil {
+		err = d.checkTable(text)
+	}
 	if err != nil {
 		return err
 	}
-	return d.Write(name, t.String())
+	return d.Write(name, text)
 }
 
 // Plan checks the draft in full, once; do not edit it afterwards. The plan is
@@ -133,7 +270,27 @@ func (d *Draft) Plan() (*pipeline.Plan, error) {
 // Probe checks the draft, and returns a plan of the caller's own whose sources
 // may be run beside the gateway's.
 func (d *Draft) Probe() (*pipeline.Plan, error) {
+	tree, _ := d.tree() // Loading says what is wrong, here and below.
+	for _, n := range namedIn(tree) {
+		if n.Use != Output {
+			d.disk.watch(d.folders.locate(n.Name))
+		}
+	}
+	if name, _ := d.tableName(); name != "" && len(d.files) > 0 {
+		table, _ := d.read(d.folders.locate(name))
+		if err := d.checkTable(table); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+	}
 	loader := d.loader
 	loader.Overlay, loader.Probe, loader.Log = d.files, true, slog.New(slog.DiscardHandler)
-	return loader.Load()
+	plan, err := loader.Load()
+	if err != nil {
+		return nil, errors.New(d.Scrubber()(err.Error()))
+	}
+	scrub := d.Scrubber()
+	for i, warning := range plan.Warnings {
+		plan.Warnings[i] = scrub(warning)
+	}
+	return plan, nil
 }
