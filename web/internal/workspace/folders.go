@@ -70,7 +70,7 @@ func (f folders) confine(name string) (string, error) {
 	case slices.ContainsFunc(steps, func(step string) bool { return step != "." && strings.HasPrefix(step, ".") }):
 		return "", fmt.Errorf("%q is a hidden file, which cannot be used from here", name)
 	case path == realPath(f.main),
-		inStore != nil && slices.Contains([]string{"web", "sources", "streams", "cursors.db", "control.sock"}, strings.ToLower(inStore[0])):
+		inStore != nil && slices.Contains([]string{"web", "sources", "log", "cursors.db", "control.sock"}, strings.ToLower(inStore[0])):
 		return "", fmt.Errorf("%q is one of the gateway's own files, which cannot be used from here", name)
 	}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
