@@ -18,4 +18,4 @@ dist: ui ## Build binaries, tarballs and .deb files for ARCHES, in dist/
 test-dist: ui test-deps ## Build the packages, lightly compressed; then install and run them, for ARM under QEMU
 	@bash build/dist/install-test-deps
 	@DIST_FAST=1 $(DIST) bin/test-dist amd64 arm64 armv7
-	CGO_ENABLED=0 go test -trimpath -vet off -count 1 -timeout $(TEST_TIMEOUT) -run '^TestDist' ./internal/e2e -dist $(CURDIR)/bin/test-dist
+	CGO_ENABLED=0 go test -trimpath -vet off -count 1 -parallel 16 -timeout $(TEST_TIMEOUT) -run '^TestDist' ./internal/e2e -dist $(CURDIR)/bin/test-dist

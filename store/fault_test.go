@@ -257,13 +257,14 @@ func TestASecondProcessIsRefused(t *testing.T) {
 		return
 	}
 	o := options(t.TempDir())
-	first := exec.CommandContext(patient(t), os.Args[0], "-test.run=^"+t.Name()+"$")
+	line := append(strings.Fields(os.Getenv("TAGLIFT_TEST_EMULATOR")), os.Args[0], "-test.run=^"+t.Name()+"$")
+	first := exec.CommandContext(patient(t), line[0], line[1:]...)
 	first.Env = append(os.Environ(), variable+"="+o.Dir)
 	defer must(first.StdinPipe()).Close()
 	output := bufio.NewReader(must(first.StdoutPipe()))
 	check(t, first.Start())
-	if line, err := output.ReadString('\n'); line != "holding\n" {
-		t.Fatalf("the first process says %q, %v", line, err)
+	if said, err := output.ReadString('\n'); said != "holding\n" {
+		t.Fatalf("the first process says %q, %v", said, err)
 	}
 	if _, err := Open(o); !errors.Is(err, disk.ErrLocked) || !strings.Contains(err.Error(), o.Dir) {
 		t.Errorf("got %v", err)

@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -51,17 +52,19 @@ func TestDistDebKeepsConfigurationAndData(t *testing.T) {
 	if !s.has(enabled) {
 		t.Error("the service is not enabled")
 	}
+	contains(t, output(t, s.root, "cat", config), `dir: "/var/lib/taglift"`, `listen: ":8443"`)
+	if owners := strings.Fields(output(t, s.root, "stat", "-c", "%u", config, "etc/taglift", "var/lib/taglift")); slices.Min(owners) == "0" {
+		t.Errorf("the configuration, its folder and the store's belong to %v", owners)
+	}
 	check(t, os.WriteFile(filepath.Join(s.root, config), []byte("# edited\n"), 0o600))
 
-	installed := program{s.root + "/usr/bin/gateway"}
-	mainJob(t, installed, "store: {dir: "+s.root+"/var/lib/taglift}\n", func() program {
+	mainJob(t, program{s.root + "/usr/bin/gateway"}, "store: {dir: "+s.root+"/var/lib/taglift}\n", func() {
 		next := successor(t, deb)
 		s.dpkg("--install", next)
 		if s.dpkg("--remove", "taglift"); s.has("usr/bin/gateway") {
 			t.Error("the program was not removed")
 		}
 		s.dpkg("--install", next)
-		return installed
 	})
 	if got := output(t, s.root, "cat", config); got != "# edited\n" || !s.has(enabled) {
 		t.Errorf("the configuration is now %q; enabled: %v", got, s.has(enabled))

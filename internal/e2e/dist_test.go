@@ -53,8 +53,8 @@ func (g *gateway) startAs(p program) {
 }
 
 // mainJob has a program collect while the uplink is down, and kills it. After
-// between, the program that this returns must deliver it all.
-func mainJob(t *testing.T, p program, more string, between func() program) {
+// between, which may be nil, the program must deliver it all.
+func mainJob(t *testing.T, p program, more string, between func()) {
 	const n = 200
 	broker, addr := startMosquitto(t), testenv.FreeAddr(t)
 	g := newGateway(t, more+"tags: tags.csv\n"+mqttSource(broker)+"sinks:\n"+natsSink("cloud", addr, ""))
@@ -69,7 +69,7 @@ func mainJob(t *testing.T, p program, more string, between func() program) {
 
 	cloud := startJetStream(t, addr)
 	if between != nil {
-		p = between()
+		between()
 	}
 	g.startAs(p)
 	countsUp(t, cloud.wait("oven/n", n), 0, n)
@@ -89,7 +89,7 @@ func TestDistOnARM(t *testing.T) {
 		t.Run(arch, func(t *testing.T) {
 			t.Parallel()
 			p := emulated(t, arch)
-			mainJob(t, p, "", func() program { return p })
+			mainJob(t, p, "", nil)
 
 			demo := testenv.Start(t, p.command(t.TempDir(), "demo", "--any-ports"))
 			for _, fromEachProtocol := range []string{"  press/force ", "  robot/Speed ", "  oven1/temperature ", "  meter/voltage "} {
@@ -105,8 +105,8 @@ func TestDistOnARM(t *testing.T) {
 func TestDistStoreOn32Bits(t *testing.T) {
 	t.Parallel()
 	released(t, "gateway-linux-armv7")
-	test := program{"env", "GOARCH=arm", "GOARM=7", "CGO_ENABLED=0", "go", "test", "-trimpath", "-vet", "off", "-count", "1", "-exec", "qemu-arm"}
-	t.Log(output(t, testenv.Root(), append(test, "./store/...")...))
+	t.Log(output(t, testenv.Root(), "env", "GOARCH=arm", "GOARM=7", "CGO_ENABLED=0", "TAGLIFT_TEST_EMULATOR=qemu-arm",
+		"go", "test", "-trimpath", "-vet", "off", "-count", "1", "-exec", "qemu-arm", "./store/..."))
 }
 
 func TestDistTarball(t *testing.T) {
