@@ -27,7 +27,7 @@ sinks:
 var wildcard = regexp.MustCompile(`\{[^}]*\}`)
 
 // pathOf fills in a route's wildcards with the name of a source, a stream and a tag.
-func pathOf(route api.Route) string { return wildcard.ReplaceAllString(route.Path, "plant") }
+func pathOf(pattern string) string { return wildcard.ReplaceAllString(pattern, "plant") }
 
 // statusOf does not wait for the end of a stream.
 func statusOf(t *testing.T, request *http.Request) int {
@@ -51,7 +51,7 @@ func TestEveryRouteWithoutALoginAndAsAViewer(t *testing.T) {
 	before := draft()
 	for _, route := range rig.Server.Routes() {
 		name := route.Method + " " + route.Path
-		request := func() *http.Request { return rig.Request(route.Method, pathOf(route), nil) }
+		request := func() *http.Request { return rig.Request(route.Method, pathOf(route.Path), nil) }
 		if (route.Role == api.Anyone) != slices.Contains(open, name) {
 			t.Errorf("%s is for %s", name, route.Role)
 		}
