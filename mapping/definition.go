@@ -39,7 +39,7 @@ type Cell struct {
 	Text      string
 	From      Origin
 	Suggested bool
-	IRI bool // Text is an IRI or a prefixed name
+	IRI       bool // Text is an IRI or a prefixed name
 }
 
 // Definitions yields the tags of the table, with each instance's in its place.

@@ -77,7 +77,7 @@ func (o *Offer) PlaceAssets(parent string) {
 				asset = strings.NewReplacer(":", "/", "<", "").Replace(in.shortName())
 			}
 			others := slices.DeleteFunc(cs, func(c cell) bool { return c.column == colAsset })
-			in.tags[s] = slices.Concat(others, cells{{column: colAsset, text: cleanPath(parent + "/" + asset)}})
+			in.tags[s] = slices.Concat(others, cells{{column: colAsset, text: AssetPath(parent + "/" + asset)}})
 		}
 	}
 	o.fit()

@@ -41,7 +41,7 @@ func (m *Mapping) specify(cs cells, meta *tag.Meta, fail func(column, error)) sp
 	}
 	if asset := cs.get(colAsset); asset.isIRI {
 		s.Feature = iriOf(asset)
-	} else if s.Asset = cleanPath(cmp.Or(asset.text, meta.Asset)); s.Asset != "" {
+	} else if s.Asset = AssetPath(cmp.Or(asset.text, meta.Asset)); s.Asset != "" {
 		s.Feature = message.AssetIRI(m.base, s.Asset)
 	}
 	if property := cs.get(colProperty); property.isIRI {
@@ -180,8 +180,9 @@ func parsePeriod(text string) (time.Duration, error) {
 	return d, nil
 }
 
-// cleanPath drops the empty parts of an asset path, and the space around parts.
-func cleanPath(path string) string {
+// AssetPath returns an asset's path as the gateway uses it: without empty parts,
+// or space around parts.
+func AssetPath(path string) string {
 	parts := strings.Split(path, "/")
 	for i := range parts {
 		parts[i] = strings.TrimSpace(parts[i])

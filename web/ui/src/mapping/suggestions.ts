@@ -4,6 +4,7 @@ import { useLoad } from "../hooks";
 
 export interface Asset {
   path: string;
+  iri?: boolean;
   /** Its own tags, and with those below it. */
   tags: number;
   total: number;
@@ -12,6 +13,10 @@ export interface Asset {
 /** What GET /assets answers. */
 export interface Assets {
   assets: Asset[];
+  unplaced: number;
+  omitted: number;
+  /** The draft's first errors. The rest is then of the running gateway. */
+  problem?: string;
   properties: string[];
   units: string[];
 }
@@ -38,6 +43,9 @@ export function useSuggestions(): Suggestions {
     };
   }, [known, used]);
 }
+
+/** The names of the draft's sources. */
+export const useSources = () => Object.keys(useLoad<{ value: object | null }>("/draft/config/sources").data?.value ?? {});
 
 /** A unit or a property that ends in "?" has no effect until the mark is removed. */
 export const isSuggested = (text: string) => text.endsWith("?");

@@ -1,0 +1,181 @@
+package mappings
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/taglift/taglift/mapping"
+	"github.com/taglift/taglift/message"
+	"github.com/taglift/taglift/rdf"
+	"github.com/taglift/taglift/rdf/turtle"
+	"github.com/taglift/taglift/tag"
+	"github.com/taglift/taglift/web/internal/api"
+)
+
+const (
+	maxChoices = 30   // names that a preview offers
+	maxJudged  = 2000 // tags among which it looks for a telling one
+)
+
+// Previewing says what to show.
+type Previewing struct {
+	// Tag is a name or a part of one. If it is empty, the gateway chooses.
+	Tag string `json:"tag,omitempty"`
+	// Template is the text of one to use in place of the tag's.
+	Template *string `json:"template,omitempty"`
+}
+
+// Preview is one value under the draft. With Problems, it has nothing else.
+type Preview struct {
+	Problems []mapping.Problem `json:"problems,omitempty"`
+	Tag      string            `json:"tag"`
+	// Choices are other names that fit what was asked for.
+	Choices []string `json:"choices,omitempty"`
+	// Sample says why the value is made up. It is empty for a real one.
+	Sample  string    `json:"sample,omitempty"`
+	Quality string    `json:"quality"`
+	Time    time.Time `json:"time"`
+	// Missing has those of asset, property and unit that the tag lacks.
+	Missing  []string `json:"missing,omitempty"`
+	Sentence string   `json:"sentence"`
+	Graph    []Node   `json:"graph,omitempty"`
+	// Turtle and JSONLD have the reading and then the tag's context. JSONLD is
+	// empty if that syntax cannot hold them.
+	Turtle string `json:"turtle"`
+	JSONLD string `json:"jsonld"`
+}
+
+func (s service) preview(_ *api.Request, in Previewing) (out Preview, err error) {
+	m, _ := s.mapping(s.Workspace.Draft())
+	var template *message.Template
+	if in.Template != nil {
+		if template, out.Problems = m.TryTemplate(*in.Template); template == nil {
+			return out, nil
+		}
+	}
+	t, choices := s.choose(m, in.Tag)
+	if out.Choices = choices; t.Source == "" && in.Tag != "" {
+		return out, api.Errorf(http.StatusNotFound, "no tag has %q in its name", in.Tag)
+	}
+	reading := message.Reading{Series: m.Series(t, template), Value: tag.Float64(4.2), Quality: tag.Good, Time: time.Now().Truncate(time.Second).UnixNano()}
+	switch value, known := m.Rescale(t, s.Gateway.Plan().Mapping); {
+	case t.Source == "":
+		reading.Series, out.Sample = madeUp(reading.Series), "There is no tag yet, so this one is made up."
+	case !t.Heard || t.Value == tag.Value{}:
+		reading.Value, out.Sample = sampleOf(m.Define(t)), "The tag has had no value yet, so this one is made up."
+	case !known:
+		reading.Value, out.Sample = sampleOf(m.Define(t)), "The draft changes how the tag is read or scaled, so this value is made up until you apply it."
+	default:
+		reading.Value, reading.Quality, reading.Status, reading.Time = value, t.Quality, t.Status, t.Time
+	}
+	err = out.render(reading, cmp.Or(t.Received, reading.Time))
+	return out, err
+}
+
+// choose returns the tag with a name, or else the most telling of those whose names contain it.
+func (s service) choose(m *mapping.Mapping, name string) (best mapping.Tag, choices []string) {
+	part, bestScore, judged := strings.ToLower(name), -1, 0
+	for t := range s.tags(m) {
+		d := m.Define(t)
+		if !strings.Contains(strings.ToLower(d.Name), part) {
+			continue
+		}
+		if len(choices) < maxChoices {
+			choices = append(choices, d.Name)
+		}
+		score := 0
+		for _, column := range []string{"asset", "property", "unit"} {
+			if c := d.Cell(column); c.Text != "" && !c.Suggested {
+				score++
+			}
+		}
+		if t.Value != (tag.Value{}) {
+			score += 2
+		}
+		if d.Name == name {
+			return t, choices
+		} else if score > bestScore {
+			best, bestScore = t, score
+		}
+		if judged++; name == "" && judged == maxJudged {
+			break
+		}
+	}
+	return best, choices
+}
+
+func madeUp(empty *message.Series) *message.Series {
+	t := empty.Tag
+	t.Source, t.Address, t.Name, t.Label, t.Asset = "example", "pump3#/pressure", "pump3/pressure", "pump3/pressure", "Line 1/Pump 3"
+	t.Feature, t.Property, t.PropertyLabel = message.AssetIRI(t.Base, t.Asset), t.Base+"property/discharge_pressure", "discharge_pressure"
+	t.Unit, t.Symbol = "http://qudt.org/vocab/unit/BAR", "bar"
+	return message.NewSeries(empty.Template(), t)
+}
+
+func sampleOf(d mapping.Definition) tag.Value {
+	switch strings.ToLower(d.Cell("datatype").Text) {
+	case "bool":
+		return tag.Bool(true)
+	case "string":
+		return tag.String("text")
+	}
+	return tag.Float64(4.2)
+}
+
+func (p *Preview) render(r message.Reading, received int64) error {
+	series := r.Series
+	prefixes, _, extras := series.Template().Definition()
+	r.Extra = make([]rdf.Term, len(extras))
+	p.Tag, p.Quality, p.Time, p.Sentence = series.Name, r.Quality.String(), time.Unix(0, r.Time).UTC(), sentence(series.Tag, r.Value)
+	for _, column := range [][2]string{{"asset", series.Feature}, {"property", series.Property}, {"unit", series.Unit}} {
+		if column[1] == "" {
+			p.Missing = append(p.Missing, column[0])
+		}
+	}
+	reading, context := (&message.Message{Received: received, Readings: []message.Reading{r}}).Expand(), message.Context(series).Quads
+	quads := slices.Concat(reading, context)
+	prefixes = usedPrefixes(prefixes, quads)
+	p.Graph, p.JSONLD = graph(series, reading, context), jsonLD(quads, prefixes)
+	var text strings.Builder
+	err := turtle.NewWriter(&text, rdf.Options{Prefixes: prefixes}).WriteMessage(quads)
+	p.Turtle = text.String()
+	return err
+}
+
+// sentence says a value as people would: "Pump 3 discharge pressure is 4.2 bar".
+func sentence(t message.Tag, value tag.Value) string {
+	subject := t.Label
+	if t.Feature != "" && t.Property != "" {
+		subject = lastPart(cmp.Or(t.Asset, t.Feature)) + " " + words(cmp.Or(t.PropertyLabel, lastPart(t.Property)))
+	}
+	if first, size := utf8.DecodeRuneInString(subject); subject != t.Name {
+		subject = string(unicode.ToUpper(first)) + subject[size:]
+	}
+	unit := cmp.Or(t.Symbol, lastPart(t.Unit))
+	if unit == "1" {
+		unit = ""
+	}
+	return strings.TrimSpace(subject + " is " + value.String() + " " + unit)
+}
+
+func lastPart(iri string) string { return iri[strings.LastIndexAny(iri, "/#:")+1:] }
+
+// words spaces out a name such as hasSimpleResult or discharge_pressure. It leaves pH and CO2 alone.
+func words(name string) string {
+	var out []rune
+	runes := []rune(strings.ReplaceAll(name, "_", " "))
+	for i, r := range runes {
+		if unicode.IsUpper(r) && i+1 < len(runes) && unicode.IsLower(runes[i+1]) {
+			if r = unicode.ToLower(r); i > 0 && runes[i-1] != ' ' {
+				out = append(out, ' ')
+			}
+		}
+		out = append(out, r)
+	}
+	return string(out)
+}
