@@ -93,3 +93,12 @@ func (d *Draft) Changes() (all []Change) {
 	}
 	return all
 }
+
+// ChangedNames returns the names of the changed files.
+func (d *Draft) ChangedNames() (names []string) {
+	for _, o := range d.origins {
+		names = append(names, o.name)
+	}
+	slices.Sort(names)
+	return names
+}

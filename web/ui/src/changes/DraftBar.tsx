@@ -1,22 +1,45 @@
-import { useEffect, useState } from "preact/hooks";
-import { revision, send } from "../api";
+import { useEffect } from "preact/hooks";
+import { useAdmin } from "../access/session";
+import { revision } from "../api";
+import { useCell } from "../cell";
 import { useLoad } from "../hooks";
-import { Button, Confirm, Notice } from "../kit";
+import { Button, Icon } from "../kit";
+import "./changes.css";
+import { ReviewDialog, reviewing } from "./ReviewDialog";
+import { type DraftState, listed } from "./types";
 
 /** Follows the draft, and offers to apply it. */
 export function DraftBar() {
-  const draft = useLoad<{ revision: string; changed: boolean }>("/draft", 2000);
-  const [reviewing, setReviewing] = useState(false);
-  useEffect(() => draft.data && revision.set(draft.data.revision), [draft.data]);
-  if (!draft.data?.changed) return null;
+  const { data } = useLoad<DraftState>("/draft", 2000);
+  const open = useCell(reviewing);
+  const admin = useAdmin();
+  useEffect(() => data && revision.set(data.revision), [data]);
+  const pending = data?.changed || data?.unloaded;
+  const [title, detail] = data ? words(data) : [];
   return (
-    <section aria-label="Draft">
-      <Notice action={<Button onClick={() => setReviewing(true)}>Review and apply</Button>}>There are changes that are not applied.</Notice>
-      {reviewing && (
-        <Confirm title="Apply the changes" verb="Apply" onConfirm={() => send("POST", "/draft/apply").then(draft.reload)} onClose={() => setReviewing(false)}>
-          {null}
-        </Confirm>
+    <>
+      {title && (
+        <section aria-label="Draft" class={`changes-bar ${data?.conflicts || !data?.changed ? "warn" : "info"}`}>
+          <Icon name={data?.changed && !data.conflicts ? "edit" : "warning"} />
+          <p class="grow" role="status">
+            <strong>{title}</strong> {detail}
+          </p>
+          {pending && (
+            <Button kind="primary" onClick={() => reviewing.set(true)}>
+              {admin ? "Review and apply" : "Review"}
+            </Button>
+          )}
+        </section>
       )}
-    </section>
+      {open && <ReviewDialog />}
+    </>
   );
+}
+
+function words(draft: DraftState): string[] {
+  if (draft.conflicts) return [`${listed(draft.conflicts)} also changed on disk.`, "Choose which version to keep."];
+  const files = draft.files ?? [];
+  if (draft.changed) return ["Changes are not applied yet.", `The draft changes ${files.length > 3 ? `${files.length} files` : listed(files)}.`];
+  if (draft.unloaded) return ["The files were edited on disk.", "The gateway has not loaded them yet."];
+  return draft.restart ? ["Restart the gateway.", `The change to ${listed(draft.restart)} is saved, and takes effect then.`] : [];
 }

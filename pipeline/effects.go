@@ -1,0 +1,45 @@
+package pipeline
+
+import "github.com/taglift/taglift/northbound"
+
+// Effect is what a reload would do to a source, a derived stream or a sink.
+type Effect struct {
+	Kind string `json:"kind"` // "source", "stream" or "sink"
+	Name string `json:"name"`
+	// Action is "added", "removed", "restarted" or "unchanged".
+	Action string `json:"action"`
+}
+
+// Effects says what reloading a plan would do to each part.
+func (g *Gateway) Effects(plan *Plan) []Effect {
+	now := g.now.Load()
+	all := effects(nil, "source", now.sources, plan.sources, (*source).isAsPlanned)
+	all = effects(all, "stream", now.streams, plan.streams, func(d *derived, p *streamPlan) bool { return p.Options.Equal(d.plan.Options) })
+	return effects(all, "sink", now.sinks, plan.sinks, func(s *sink, p *sinkPlan) bool { return p.Options.Equal(s.plan.Options) })
+}
+
+func effects[R, P any](all []Effect, kind string, running map[string]*R, planned map[string]*P, same func(*R, *P) bool) []Effect {
+	for _, name := range sortedKeys(planned) {
+		action := "restarted"
+		if part := running[name]; part == nil {
+			action = "added"
+		} else if same(part, planned[name]) {
+			action = "unchanged"
+		}
+		all = append(all, Effect{kind, name, action})
+	}
+	for _, name := range sortedKeys(running) {
+		if planned[name] == nil {
+			all = append(all, Effect{kind, name, "removed"})
+		}
+	}
+	return all
+}
+
+// SinkSettings returns the common options of one of the plan's sinks, with their defaults.
+func (p *Plan) SinkSettings(name string) (none northbound.Settings) {
+	if s := p.sinks[name]; s != nil {
+		return s.settings
+	}
+	return none
+}
