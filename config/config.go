@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/taglift/taglift/internal/suggest"
+	"github.com/taglift/taglift/internal/textfile"
 )
 
 // The streams that need no definition.
@@ -74,6 +75,9 @@ func Load(path string, report *Report) *Config { return Overlay(nil).Load(path, 
 
 // Load is like the function, and looks in the overlay first.
 func (o Overlay) Load(path string, report *Report) *Config {
+	if err := textfile.Finish(path); err != nil {
+		report.Warnf(path, 0, "a change that was interrupted cannot be completed: %v", err)
+	}
 	text, err := o.Read(path, maxFileSize)
 	if err != nil {
 		report.Errorf(path, 0, "%v", err)

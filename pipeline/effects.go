@@ -14,9 +14,15 @@ type Effect struct {
 func (g *Gateway) Effects(plan *Plan) []Effect {
 	now := g.now.Load()
 	all := effects(nil, "source", now.sources, plan.sources, (*source).isAsPlanned)
-	all = effects(all, "stream", now.streams, plan.streams, func(d *derived, p *streamPlan) bool { return p.Options.Equal(d.plan.Options) })
-	return effects(all, "sink", now.sinks, plan.sinks, func(s *sink, p *sinkPlan) bool { return p.Options.Equal(s.plan.Options) })
+	all = effects(all, "stream", now.streams, plan.streams, (*derived).isAsPlanned)
+	return effects(all, "sink", now.sinks, plan.sinks, (*sink).isAsPlanned)
 }
+
+func (d *derived) isAsPlanned(p *streamPlan) bool {
+	return p != nil && p.Options.Equal(d.plan.Options) && p.depth == d.plan.depth
+}
+
+func (s *sink) isAsPlanned(p *sinkPlan) bool { return p != nil && p.Options.Equal(s.plan.Options) }
 
 func effects[R, P any](all []Effect, kind string, running map[string]*R, planned map[string]*P, same func(*R, *P) bool) []Effect {
 	for _, name := range sortedKeys(planned) {

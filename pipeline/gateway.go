@@ -38,6 +38,7 @@ type Gateway struct {
 	// published as a whole, so that Status never waits for that.
 	changing sync.Mutex
 	now      atomic.Pointer[parts]
+	reloaded []func()
 }
 
 // parts is what a gateway consists of at one time. It is replaced, not changed.
@@ -123,7 +124,17 @@ func (g *Gateway) Reload(loader Loader) error {
 	g.store.SetLimits(limitsOf(plan))
 	g.apply(now, plan)
 	g.log.Info("configuration reloaded")
+	for _, tell := range g.reloaded {
+		tell()
+	}
 	return nil
+}
+
+// OnReload has tell called after each reload that is accepted. It must not reload.
+func (g *Gateway) OnReload(tell func()) {
+	g.changing.Lock()
+	defer g.changing.Unlock()
+	g.reloaded = append(g.reloaded, tell)
 }
 
 func needsRestart(path string, old, plan *Plan) (err error) {
@@ -148,12 +159,8 @@ func (g *Gateway) apply(now *parts, plan *Plan) {
 	next := &parts{plan: plan, started: now.started}
 	var gone parts
 	next.sources, gone.sources = partition(now.sources, func(name string, s *source) bool { return s.isAsPlanned(plan.sources[name]) })
-	next.streams, gone.streams = partition(now.streams, func(name string, d *derived) bool {
-		return plan.streams[name] != nil && plan.streams[name].Options.Equal(d.plan.Options) && plan.streams[name].depth == d.plan.depth
-	})
-	next.sinks, gone.sinks = partition(now.sinks, func(name string, s *sink) bool {
-		return plan.sinks[name] != nil && plan.sinks[name].Options.Equal(s.plan.Options)
-	})
+	next.streams, gone.streams = partition(now.streams, func(name string, d *derived) bool { return d.isAsPlanned(plan.streams[name]) })
+	next.sinks, gone.sinks = partition(now.sinks, func(name string, s *sink) bool { return s.isAsPlanned(plan.sinks[name]) })
 	g.stop(&gone)
 
 	for name, p := range plan.sinks {

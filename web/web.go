@@ -93,7 +93,7 @@ func (s *Server) Attach(g *pipeline.Gateway, loader pipeline.Loader) {
 	env := &api.Env{Gateway: g, Loader: loader, Workspace: workspace.Open(loader), Dir: dirOf(g.Plan().Config), Log: s.log}
 	guard := access.NewGuard(env.Dir, s.log, s.guest)
 	routes := api.Described(slices.Concat(
-		guard.Routes(), system.Routes(env, &s.logs), changes.Routes(env), connections.Routes(env),
+		guard.Routes(), system.Routes(env, &s.logs), changes.Routes(env, &s.logs), connections.Routes(env),
 		grid.Routes(env), mappings.Routes(env), imports.Routes(env), data.Routes(env), appliance.Routes(env),
 	))
 	s.attached.Store(&attached{g, guard, routes, guard.Handler(routes)})

@@ -35,7 +35,6 @@ func (s *service) apply(r *api.Request, in Approval) (out Applied, err error) {
 	if len(in.Note) > maxNote {
 		return out, fmt.Errorf("the note is longer than the limit of %d bytes", maxNote)
 	}
-	s.observe()
 	r.Detail = strings.Join(s.Workspace.Draft().ChangedNames(), ", ")
 	d, err := s.Workspace.Apply(revision, func(saved *workspace.Draft) (err error) {
 		loader := s.Loader
@@ -46,7 +45,6 @@ func (s *service) apply(r *api.Request, in Approval) (out Applied, err error) {
 		}
 		s.credit(author{r.User, saved.Scrubber()(in.Note)})
 		defer s.credit(author{})
-		defer s.observe()
 		return s.Gateway.Reload(loader)
 	})
 	if errors.Is(err, workspace.ErrConflict) {

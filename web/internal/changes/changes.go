@@ -11,6 +11,7 @@ import (
 	"github.com/taglift/taglift/pipeline"
 	"github.com/taglift/taglift/web/internal/api"
 	"github.com/taglift/taglift/web/internal/history"
+	"github.com/taglift/taglift/web/internal/system"
 	"github.com/taglift/taglift/web/internal/workspace"
 )
 
@@ -22,7 +23,7 @@ type service struct {
 	history *history.History
 	disk    *workspace.Draft // without changes
 	fixed   fixed
-	logs    func() any
+	logs    *system.Logs
 
 	mu         sync.Mutex
 	recorded   *pipeline.Plan // the last that the history has seen
@@ -85,11 +86,9 @@ type Resolution struct {
 }
 
 // Routes returns the package's part of the API.
-func Routes(env *api.Env) []api.Route {
-	s := &service{Env: env, logs: func() any { return nil }}
-	if env.Workspace != nil { // Otherwise the routes are only being described.
-		s.start()
-	}
+func Routes(env *api.Env, logs *system.Logs) []api.Route {
+	s := &service{Env: env, logs: logs}
+	s.start()
 	return slices.Concat([]api.Route{
 		api.JSON("GET /draft", api.Viewer, "The draft's revision, and whether it has changes", func(*api.Request, api.None) (State, error) {
 			return s.state(), nil

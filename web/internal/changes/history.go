@@ -16,6 +16,7 @@ type author struct{ user, note string }
 func (s *service) start() {
 	s.history, s.disk = history.Open(filepath.Join(s.Dir, "history")), s.Workspace.Draft().OnDisk()
 	s.fixed = fixedIn(s.disk, s.Loader.Path)
+	s.Gateway.OnReload(func() { s.observe() })
 	s.observe()
 }
 
@@ -74,7 +75,6 @@ type Diffs struct {
 func (s *service) historyRoutes() []api.Route {
 	return []api.Route{
 		api.JSON("GET /history", api.Viewer, "The versions of the configuration", func(*api.Request, api.None) (out Versions, err error) {
-			s.observe()
 			out.Versions, err = s.history.Versions()
 			return out, err
 		}),

@@ -42,7 +42,7 @@ func (s *service) supportBundle() ([]byte, error) {
 	}
 	status := s.Gateway.Status()
 	for name, value := range map[string]any{
-		"status.json": status, "problems.json": status.Problems(), "history.json": versions, "draft.json": s.state(), "logs.json": s.logs(),
+		"status.json": status, "problems.json": status.Problems(), "history.json": versions, "draft.json": s.state(), "logs.json": s.logs.Lines(),
 	} {
 		if bundle[name], err = scrubbedJSON(value, scrub); err != nil {
 			return nil, err

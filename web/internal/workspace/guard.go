@@ -127,7 +127,7 @@ func (g guard) checkValue(tree any, path []string, text string) error {
 }
 
 // knows reports whether a value already stands under the same keys, and if it is
-// a secret, for the same server. Its source or sink may have been renamed.
+// a login, for the same server. Its source or sink may have been renamed.
 func (g guard) knows(tree any, path []string, text string) (known bool) {
 	role := func(path []string) []string {
 		if len(path) > 2 && (path[0] == "sources" || path[0] == "sinks") {
@@ -138,7 +138,7 @@ func (g guard) knows(tree any, path []string, text string) (known bool) {
 	for _, earlier := range g.trees {
 		secret.Walk(earlier, func(at []string, was string) {
 			known = known || was == text && slices.Equal(role(at), role(path)) &&
-				(!secret.IsKey(path) || secret.Destination(earlier, at) == secret.Destination(tree, path))
+				(!secret.IsKey(path) && path[len(path)-1] != "username" || secret.Destination(earlier, at) == secret.Destination(tree, path))
 		})
 	}
 	return known
