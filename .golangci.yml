@@ -260,13 +260,14 @@ linters:
               desc: of internal/, a layer may import only the shared helpers
           allow: &helpers
             - github.com/taglift/taglift/internal/backoff
+            - github.com/taglift/taglift/internal/box
             - github.com/taglift/taglift/internal/fsutil
             - github.com/taglift/taglift/internal/quantity
             - github.com/taglift/taglift/internal/suggest
             - github.com/taglift/taglift/internal/textfile
 
         helpers:
-          files: ["${base-path}/internal/{backoff,fsutil,quantity,suggest,textfile}/**", "!$test"]
+          files: ["${base-path}/internal/{backoff,box,fsutil,quantity,suggest,textfile}/**", "!$test"]
           list-mode: lax
           deny: *project
           allow: *helpers
