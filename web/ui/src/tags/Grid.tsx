@@ -4,7 +4,7 @@ import { copy, fill, paste } from "./actions";
 import type { Choices } from "./choices";
 import type { Column } from "./columns";
 import { Editor, type Ending } from "./Editor";
-import { cellClass, cellId, cellStyle, GridRow, rowHeight, Tick } from "./GridRow";
+import { cellClass, cellId, cellStyle, GridRow, px, rowHeight, Tick } from "./GridRow";
 import { activate, type Context, press } from "./keys";
 import type { Spot } from "./selection";
 import { type Query, shown } from "./types";
@@ -18,9 +18,10 @@ function spotOf(event: Event): Spot | undefined {
   return { row: Number(cell.parentElement?.getAttribute("aria-rowindex")) - 2, column: Number(cell.dataset.column) };
 }
 
+const widthOf = (columns: Column[]) => columns.reduce((sum, { width }) => sum + width, 0);
+
 function reveal(grid: HTMLElement, columns: Column[], { row, column }: Spot) {
   if (row >= 0) grid.scrollTop = Math.min(Math.max(grid.scrollTop, (row + 2) * rowHeight - grid.clientHeight), row * rowHeight);
-  const widthOf = (some: Column[]) => some.reduce((sum, { width }) => sum + width, 0);
   const target = columns[column];
   if (!target || (target.left ?? target.right) !== undefined) return;
   const start = widthOf(columns.slice(0, column));
@@ -121,7 +122,7 @@ export function Grid(context: Context & { query: Query; newSource: string; choic
       onMouseOver={over}
       onDblClick={twice}
     >
-      <div role="rowgroup" class="tags-rows" style={{ height: (ids.length + 1) * rowHeight, minWidth: columns.reduce((sum, { width }) => sum + width, 0) }}>
+      <div role="rowgroup" class="tags-rows" style={{ height: px((ids.length + 1) * rowHeight), minWidth: px(widthOf(columns)) }}>
         <Header {...context} />
         {indexes.map((index) => {
           const [id = "", inBlock, atCursor] = [ids[index], index >= block.top && index <= block.bottom, index === focus.row];

@@ -8,7 +8,9 @@ export const rowHeight = 30;
 
 export const cellId = (row: number, column: number) => `tags-cell-${row}-${column}`;
 
-export const cellStyle = ({ width, left, right }: Column) => ({ width, left, right });
+export const px = (n?: number) => (n === undefined ? undefined : `${n}px`);
+
+export const cellStyle = ({ width, left, right }: Column) => ({ width: px(width), left: px(left), right: px(right) });
 
 export const cellClass = ({ name, left, right, editable }: Column) => `tags-cell ${(left ?? right) === undefined ? "" : "pinned"} ${editable ? "" : `tags-${name}`}`;
 
@@ -72,7 +74,7 @@ export class GridRow extends Component<Props> {
   render() {
     const { index, row, columns, now, ticked, left, right, focus, editor } = this.props;
     return (
-      <div role="row" class="tags-row" aria-rowindex={index + 2} aria-selected={ticked} aria-busy={!row} style={{ top: (index + 1) * rowHeight }}>
+      <div role="row" class="tags-row" aria-rowindex={index + 2} aria-selected={ticked} aria-busy={!row} style={{ top: px((index + 1) * rowHeight) }}>
         {columns.map((column, i) => {
           const { name, editable } = column;
           const text = row && editable ? shown(row, name) : "";

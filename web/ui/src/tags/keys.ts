@@ -74,7 +74,12 @@ export function press(event: KeyboardEvent, context: Context, page: number): boo
   else if (key === "Ctrl+y" || key === "Ctrl+Shift+z") void sheet.redo();
   else if (key === "Ctrl+d") void fillDown(sheet, layout.columns);
   else if (key === "Delete" || key === "Backspace") fill(sheet, layout.columns, () => "");
-  else if (key.length === 1 && column?.editable && focus.row >= 0) selection.edit(key);
-  else return false;
+  else if (!column?.editable || focus.row < 0) return false;
+  else if (key.length === 1) selection.edit(key);
+  else {
+    // An accent or an input method goes on in the field.
+    if (key === "Dead" || key === "Process") selection.edit("");
+    return false;
+  }
   return true;
 }
