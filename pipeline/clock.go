@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"context"
 	"encoding/binary"
 	"time"
 
@@ -15,6 +14,9 @@ import (
 // not synchronised. As an OPC UA code it is Uncertain, with a number that is not
 // assigned. It is part of the gateway's output, so it never changes.
 const statusClockDoubted = 0x4FFF0000
+
+// minSkip is the least step forward that is a gap.
+const minSkip = 5 * time.Second
 
 // synchronisedKey remembers the boot in which the clock was synchronised.
 const synchronisedKey = "synchronised"
@@ -35,14 +37,30 @@ func (c ClockStatus) problem() string {
 		"; the readings that it stamps are marked Uncertain. Give the machine a time server, or set `clock: trusted` if it can have none"
 }
 
-func (g *Gateway) newClock(plan *Plan, machine clock.Machine) *clock.Clock {
+func (g *Gateway) useClock(plan *Plan, machine clock.Machine) {
 	memory := clock.Memory{Synchronised: string(g.store.Recall(synchronisedKey)[""])}
 	for name, alive := range g.store.Recall(aliveKeys) {
 		if ns, _ := binary.Varint(alive); plan.sources[name] != nil && time.Unix(0, ns).After(memory.Latest) {
 			memory.Latest = time.Unix(0, ns)
 		}
 	}
-	return clock.New(machine, memory, clock.Policy(plan.Config.Clock))
+	g.steps, g.skipped = newClockWatch(g.store), make(chan southbound.Gap, maxSteps)
+	g.clock = clock.New(machine, memory, clock.Policy(plan.Config.Clock), g.stepped)
+	g.steps.clock = g.clock
+}
+
+// stepped hands the watcher a gap for a step forward, as no reading can have a time
+// that was skipped. Its length is also the error of the times before it.
+func (g *Gateway) stepped(step clock.Step) {
+	if g.log.Warn("the clock was stepped", "by", step.By().Round(time.Millisecond)); step.By() > 0 {
+		g.steps.note(step)
+	}
+	if step.By() >= minSkip {
+		select {
+		case g.skipped <- southbound.Gap{From: step.From, To: step.To, Reason: "the clock was set forward"}:
+		default: // The watcher has long been blocked, which is a gap in itself.
+		}
+	}
 }
 
 func (g *Gateway) clockStatus() ClockStatus {
@@ -50,10 +68,9 @@ func (g *Gateway) clockStatus() ClockStatus {
 	return ClockStatus{g.clock.Now(), state.Synchronised, g.clock.Doubted(), state.Steps}
 }
 
-// checkClock is the watcher's. No reading can have a time that a step forward has
-// skipped, so that is a gap; its length is also the error of the times before it.
-func (g *Gateway) checkClock(ctx context.Context) {
-	now, step := g.clock.Check(clock.Policy(g.now.Load().plan.Config.Clock))
+// checkClock is the watcher's.
+func (g *Gateway) checkClock() {
+	g.clock.Check(clock.Policy(g.now.Load().plan.Config.Clock))
 	status := g.clockStatus()
 	if was := g.clockWas; status.Doubted && !was.Doubted {
 		g.log.Warn(status.problem())
@@ -66,12 +83,6 @@ func (g *Gateway) checkClock(ctx context.Context) {
 		g.store.Remember(synchronisedKey, nil)
 	}
 	g.clockWas = status
-	if step != 0 {
-		g.log.Warn("the clock was stepped", "by", step.Round(time.Millisecond))
-	}
-	if step > 0 {
-		_ = g.gapForAll(ctx, southbound.Gap{From: now.Add(-step), To: now, Reason: "the clock was set forward"})
-	}
 }
 
 // doubtTimes marks the readings that have the gateway's time. A status of the

@@ -21,15 +21,17 @@ type box struct {
 	boot    string
 }
 
-func (b *box) now() time.Time { return time.Now().Add(time.Duration(b.offset.Load())) }
-
 func (b *box) start(p *plant) *Gateway {
 	plan, err := p.loader.Load()
 	check(p.t, err)
 	g, err := Open(plan, p.loader.Log)
 	check(p.t, err)
 	p.t.Cleanup(func() { g.Close() })
-	g.clock = g.newClock(plan, clock.Machine{Now: b.now, Synchronised: b.steered.Load, Boot: b.boot})
+	host := clock.Host()
+	g.useClock(plan, clock.Machine{Synchronised: b.steered.Load, Boot: b.boot, Read: func() (time.Time, time.Duration) {
+		shown, elapsed := host.Read()
+		return shown.Add(time.Duration(b.offset.Load())), elapsed
+	}})
 	g.Start()
 	return g
 }

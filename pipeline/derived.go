@@ -29,6 +29,7 @@ type derived struct {
 	results, late atomic.Uint64
 	counts        atomic.Pointer[stream.Counts]
 	failure       atomic.Pointer[string]
+	busy          busySince // with the step under way
 
 	// Used only by its goroutine.
 	cursors map[string]*store.Cursor // on its inputs and its outputs
@@ -88,7 +89,9 @@ func (d *derived) follow(ctx, work context.Context) error {
 			_, more := in.log.End()
 			grown = append(grown, more)
 		}
+		d.busy.start(time.Now())
 		wait, err := d.step(work)
+		d.busy.clear()
 		if err == nil && d.checkpointIsDue(wait > 0) {
 			err = d.saveCheckpoint(work)
 		}

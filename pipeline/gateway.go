@@ -64,8 +64,7 @@ func Open(plan *Plan, log *slog.Logger) (*Gateway, error) {
 		return nil, err
 	}
 	g.names = g.recallNames(plan)
-	g.clock = g.newClock(plan, clock.Host())
-	g.steps = newClockWatch(g.store, log)
+	g.useClock(plan, clock.Host())
 	next := &parts{plan: plan, sinks: map[string]*sink{}}
 	for name, p := range plan.sinks {
 		next.sinks[name] = g.newSink(name, p)
@@ -98,7 +97,7 @@ func (g *Gateway) Start() {
 	now := g.now.Load()
 	g.apply(&parts{plan: now.plan, started: time.Now(), sinks: now.sinks}, now.plan)
 	g.store.Start()
-	g.watcher, g.steps.task = start(g.watch), start(g.steps.run)
+	g.watcher = start(g.watch)
 }
 
 // Reload puts a newly loaded configuration to work, and restarts only what has
@@ -218,7 +217,6 @@ func (g *Gateway) Close() error {
 	defer g.changing.Unlock()
 	now := *g.now.Load()
 	g.watcher.stop()
-	g.steps.task.stop()
 	g.stop(&now)
 	now.started = time.Time{}
 	g.now.Store(&now)

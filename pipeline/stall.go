@@ -15,7 +15,7 @@ import (
 // wait for a peer, for room or for a disk that fails is not to hang, as a restart
 // would not mend it. If the gateway is deadlocked, Stalled does not return.
 func (g *Gateway) Stalled(patience time.Duration) (err error) {
-	g.Status() // It takes the lock of every part.
+	status := g.Status() // It takes the lock of every part.
 	if g.store.Silence() > patience {
 		err = errors.New("the store's writer has hung, perhaps in a write to the disk")
 	}
@@ -25,7 +25,14 @@ func (g *Gateway) Stalled(patience time.Duration) (err error) {
 	} else if g.changeSeen.start(time.Now()); g.changeSeen.elapsed() > patience {
 		err = errors.Join(err, errors.New("a reload has hung"))
 	}
-	sinks := g.now.Load().sinks
+	sinks, streams := g.now.Load().sinks, g.now.Load().streams
+	for _, name := range sortedKeys(streams) {
+		if busy := &streams[name].busy; status.Store.Blocked != "" {
+			busy.clear() // Its step may be waiting for room.
+		} else if busy.elapsed() > patience {
+			err = errors.Join(err, fmt.Errorf("the stream %s has hung", name))
+		}
+	}
 	for _, name := range sortedKeys(sinks) {
 		if sinks[name].calls.due.elapsed() > patience {
 			err = errors.Join(err, fmt.Errorf("the sink %s has hung", name))

@@ -48,6 +48,13 @@ func TestSinkThatOverstaysItsDeadlineIsAStall(t *testing.T) {
 	awaitStall(t, g, "the sink cloud has hung")
 }
 
+func TestHungStreamIsAStall(t *testing.T) {
+	g := newPlant(t, minuteStream).start()
+	g.steps.mu.Lock() // Each of its steps takes this.
+	defer g.steps.mu.Unlock()
+	awaitStall(t, g, "the stream minute has hung")
+}
+
 func TestHungWriterAndReloadAreStalls(t *testing.T) {
 	g := newPlant(t, "").start()
 	release, held := make(chan struct{}), make(chan struct{})

@@ -16,7 +16,8 @@ const returnWithin = 30 * time.Second
 // vitals is what a gateway knows of its own condition.
 type vitals struct {
 	clock        *clock.Clock
-	clockWas     ClockStatus // the watcher's
+	skipped      chan southbound.Gap // times that the clock has skipped
+	clockWas     ClockStatus         // the watcher's
 	certificates certificates
 	changeSeen   busySince // when Stalled first found a change under way
 }
@@ -34,8 +35,10 @@ func (g *Gateway) watch(ctx context.Context) {
 		select {
 		case gap := <-g.blocked:
 			g.reportBlockage(ctx, gap)
+		case gap := <-g.skipped:
+			_ = g.gapForAll(ctx, gap)
 		case now := <-tick.C:
-			g.checkClock(ctx)
+			g.checkClock()
 			g.noteBlockage(ctx, now)
 			g.missTags(ctx, now)
 		case <-ctx.Done():

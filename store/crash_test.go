@@ -13,8 +13,11 @@ const crashesPerWorld = 25
 
 func TestCrashes(t *testing.T) {
 	t.Parallel()
-	seen := map[string]int{}
-	for seed := range uint64((*crashes + crashesPerWorld - 1) / crashesPerWorld) {
+	seen, crashes := map[string]int{}, *crashes
+	if testing.Short() {
+		crashes /= 4
+	}
+	for seed := range uint64((crashes + crashesPerWorld - 1) / crashesPerWorld) {
 		if err := newWorld(seed, seen).run(crashesPerWorld); err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
@@ -23,7 +26,7 @@ func TestCrashes(t *testing.T) {
 		"kills", "power cuts", "crashes during recovery", "recoveries that could not sync", "lost cursors", "failed commits",
 		"blocked appends", "deletions", "acknowledged messages", "dropped messages", "damaged messages",
 	} {
-		if t.Logf("%7d %s", seen[event], event); seen[event] == 0 && *crashes >= 1000 {
+		if t.Logf("%7d %s", seen[event], event); seen[event] == 0 && crashes >= 1000 {
 			t.Errorf("the model went through no %s", event)
 		}
 	}

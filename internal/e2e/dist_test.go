@@ -106,7 +106,7 @@ func TestDistStoreOn32Bits(t *testing.T) {
 	t.Parallel()
 	released(t, "gateway-linux-armv7")
 	t.Log(output(t, testenv.Root(), "env", "GOARCH=arm", "GOARM=7", "CGO_ENABLED=0", "TAGLIFT_TEST_EMULATOR=qemu-arm",
-		"go", "test", "-trimpath", "-vet", "off", "-count", "1", "-exec", "qemu-arm", "./store/..."))
+		"go", "test", "-short", "-trimpath", "-vet", "off", "-count", "1", "-exec", "qemu-arm", "./store/..."))
 }
 
 func TestDistTarball(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// minStep is the least jump of the clock that counts as a step.
-	minStep = 5 * time.Second
+	// MinStep is the least jump of the clock that counts as a step.
+	MinStep = time.Second
 	// firstYear is a year that no right clock is before.
 	firstYear = 2025
 )
@@ -26,7 +26,8 @@ const (
 
 // Machine is what a Clock asks.
 type Machine struct {
-	Now func() time.Time
+	// Read returns what the clock shows, and a time that only ever runs evenly.
+	Read func() (shown time.Time, elapsed time.Duration)
 	// Synchronised reports whether a time service is steering the clock.
 	Synchronised func() bool
 	// Boot differs from one boot to the next, or is "".
@@ -51,51 +52,77 @@ type State struct {
 	Steps  uint64
 }
 
+// Step is a jump of the clock.
+type Step struct{ From, To time.Time }
+
+// By is negative for a step back.
+func (s Step) By() time.Duration { return s.To.Sub(s.From) }
+
 // Clock is safe for concurrent use.
 type Clock struct {
 	Machine
+	stepped func(Step)
 	doubted atomic.Bool
 
-	mu      sync.Mutex
-	state   State
-	latest  time.Time
-	shown   time.Time // at the last check, with no monotonic reading
-	checked time.Time // the same moment, for its monotonic reading
+	mu     sync.Mutex
+	state  State
+	latest time.Time
+	zero   time.Time // what the clock would have shown when nothing had elapsed
 }
 
-// New returns a clock that has been checked once.
-func New(m Machine, memory Memory, policy Policy) *Clock {
-	c := &Clock{Machine: m, latest: memory.Latest, shown: m.Now().Round(0), checked: time.Now()}
-	c.state.Synchronised = m.Boot != "" && m.Boot == memory.Synchronised && !c.isBehind(c.shown)
-	c.state.Behind = c.isBehind(c.shown)
+// New returns a clock that has been checked once. stepped is told of each step,
+// before any Watch returns a time after it, and must not call the clock.
+func New(m Machine, memory Memory, policy Policy, stepped func(Step)) *Clock {
+	shown, elapsed := m.Read()
+	c := &Clock{Machine: m, stepped: stepped, latest: memory.Latest, zero: shown.Add(-elapsed)}
+	c.state.Behind = c.isBehind(shown)
+	c.state.Synchronised = m.Boot != "" && m.Boot == memory.Synchronised && !c.state.Behind
 	c.Check(policy)
 	return c
 }
 
-func (c *Clock) isBehind(now time.Time) bool {
-	return now.Year() < firstYear || now.Add(minStep).Before(c.latest)
+// readHost is a Machine.Read of the real clocks.
+func readHost() func() (time.Time, time.Duration) {
+	started := time.Now()
+	return func() (time.Time, time.Duration) {
+		now := time.Now()
+		return now.Round(0), now.Sub(started)
+	}
 }
 
-// Check asks the machine again. It returns the time, and how far the clock has
-// been stepped since the last check.
-func (c *Clock) Check(policy Policy) (now time.Time, step time.Duration) {
+func (c *Clock) isBehind(now time.Time) bool {
+	return now.Year() < firstYear || now.Add(MinStep).Before(c.latest)
+}
+
+// Now returns what the clock shows, and never waits.
+func (c *Clock) Now() time.Time {
+	shown, _ := c.Read()
+	return shown
+}
+
+// Watch returns what the clock shows, and notices whether it has been stepped.
+func (c *Clock) Watch() time.Time {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	// In this order, so that the step that synchronises a clock is seen no later.
-	steered := c.Synchronised()
-	now, checked := c.Now().Round(0), time.Now()
-	step = now.Sub(c.shown.Add(checked.Sub(c.checked)))
-	if step.Abs() < minStep {
-		step = 0
-	} else {
-		c.state = State{Behind: c.isBehind(now), Steps: c.state.Steps + 1}
+	shown, elapsed := c.Read()
+	step := Step{c.zero.Add(elapsed), shown}
+	if c.zero = shown.Add(-elapsed); step.By().Abs() >= MinStep {
+		c.state = State{Behind: c.isBehind(shown), Steps: c.state.Steps + 1}
+		c.stepped(step)
 	}
+	return shown
+}
+
+// Check asks the machine whether the clock is synchronised.
+func (c *Clock) Check(policy Policy) {
+	// In this order, so that the step that synchronises a clock is seen no later.
+	steered, now := c.Synchronised(), c.Watch()
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	if steered {
 		c.state.Synchronised, c.state.Behind, c.latest = true, false, now
 	}
-	c.shown, c.checked = now, checked
 	c.doubted.Store(!c.state.Synchronised && (policy == NTP || policy == Auto && c.state.Behind))
-	return now, step
 }
 
 // Doubted reports whether the times that the clock gives may be wrong.

@@ -3,7 +3,6 @@ package clock
 import (
 	"os"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -16,7 +15,7 @@ const noEstimate = 16_000_000
 // Host returns the machine that the gateway runs on.
 func Host() Machine {
 	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id") // Without it, a restart forgets a synchronisation.
-	return Machine{Now: time.Now, Boot: strings.TrimSpace(string(boot)), Synchronised: func() bool {
+	return Machine{Read: readHost(), Boot: strings.TrimSpace(string(boot)), Synchronised: func() bool {
 		var t unix.Timex // With no mode set, the call only reads.
 		_, err := unix.Adjtimex(&t)
 		return err == nil && t.Maxerror < noEstimate

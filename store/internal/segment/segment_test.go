@@ -76,7 +76,11 @@ func blocksOf(t testing.TB, f Frame) (definitions, body []byte) {
 }
 
 func TestRoundTripIsExact(t *testing.T) {
-	for seed := range uint64(500) {
+	seeds := uint64(500)
+	if testing.Short() {
+		seeds = 100
+	}
+	for seed := range seeds {
 		data, want := generate(t, seed, Header{Epoch: math.MaxUint64 - seed, Base: seed << 50})
 		if got := decodeAll(t, data); !reflect.DeepEqual(got, want) {
 			t.Fatalf("seed %d:\n got %+v\nwant %+v", seed, got, want)
