@@ -16,9 +16,6 @@ import (
 	"github.com/taglift/taglift/tag"
 )
 
-// maxRepeats bounds the groups of alike equipment that are printed.
-const maxRepeats = 5
-
 type tagsCommand struct {
 	Import importCommand `cmd:"" help:"Print a tags.csv made from a tag list or a register map."`
 }
@@ -29,6 +26,9 @@ type importCommand struct {
 	File   string `arg:"" help:"A CSV, xlsx, Ignition JSON or TIA Portal XML file."`
 	Source string `required:"" placeholder:"NAME" help:"The source that the tags belong to."`
 	Diff   string `placeholder:"FILE" help:"Print how the tags differ from this tag table, instead of a table."`
+
+	Equipment string `group:"Meaning" placeholder:"FILE" help:"Write repeated equipment to this new YAML file as types, and print a row for each instance."`
+	Suggest   bool   `group:"Meaning" help:"Suggest units and properties. Each ends in ? and has no effect until you remove that."`
 
 	Sheet  string            `group:"The file" placeholder:"NAME" help:"The sheet of a workbook."`
 	Column map[string]string `group:"The file" mapsep:"," placeholder:"ROLE=COLUMN" help:"Read a column, given by heading, number or letter, as address, name, datatype, unit, scale or another role."`
@@ -51,7 +51,10 @@ type importCommand struct {
 }
 
 func (c *importCommand) Run(e *env) error {
-	options := importer.Options{Source: c.Source, Answers: c.answers()}
+	options := importer.Options{Source: c.Source, Answers: c.answers(), Suggest: c.Suggest}
+	if c.Equipment != "" && c.Diff != "" {
+		return usageError("--equipment and --diff do not go together")
+	}
 	if c.Browse {
 		options.Browse = func() ([]tag.Reading, error) { return c.browse(e) }
 	} else if c.From != "" {
@@ -72,7 +75,9 @@ func (c *importCommand) Run(e *env) error {
 		c.printQuestions(stderr, result.Questions)
 		return errors.Join(errSaid, stderr.Flush())
 	}
-	counts := c.printEntries(stderr, result)
+	table := result.Table()
+	offers := table.Offers(c.Source, nil)
+	counts := c.printEntries(stderr, result, offers)
 	switch err := stderr.Flush(); {
 	case err != nil:
 		return err
@@ -80,8 +85,13 @@ func (c *importCommand) Run(e *env) error {
 		return errors.New("no row became a tag")
 	case c.Diff != "":
 		return c.printDiff(e, result)
+	case c.Equipment != "":
+		if err := c.writeEquipment(e, table, offers); err != nil {
+			return err
+		}
 	}
-	return result.WriteCSV(e.stdout)
+	_, err = io.WriteString(e.stdout, table.String())
+	return err
 }
 
 func (c *importCommand) answers() map[string]string {
@@ -156,7 +166,7 @@ func shellWord(text string) string {
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
-func (c *importCommand) printEntries(w io.Writer, result *importer.Result) map[importer.Status]int {
+func (c *importCommand) printEntries(w io.Writer, result *importer.Result, offers []*mapping.Offer) map[importer.Status]int {
 	counts := map[importer.Status]int{}
 	for _, entry := range result.Entries {
 		counts[entry.Status]++
@@ -171,19 +181,10 @@ func (c *importCommand) printEntries(w io.Writer, result *importer.Result) map[i
 		}
 		fmt.Fprintln(w)
 	}
-	for _, r := range result.Repeats[:min(len(result.Repeats), maxRepeats)] {
-		fmt.Fprintf(w, "%d pieces of equipment (%s) share these %d signals: %s\n", len(r.Equipment), firstOf(r.Equipment, 3), len(r.Signals), firstOf(r.Signals, 20))
-	}
+	c.printOffers(w, offers)
 	fmt.Fprintf(w, "%s: %d taken, %d duplicate, %d unmatched, %d skipped.\n", count(len(result.Entries), "row"),
 		counts[importer.Taken], counts[importer.Duplicate], counts[importer.Unmatched], counts[importer.Skipped])
 	return counts
-}
-
-func firstOf(names []string, n int) string {
-	if len(names) > n {
-		return plain(strings.Join(names[:n], ", ")) + ", …"
-	}
-	return plain(strings.Join(names, ", "))
 }
 
 func (c *importCommand) printDiff(e *env, result *importer.Result) error {
@@ -195,7 +196,11 @@ func (c *importCommand) printDiff(e *env, result *importer.Result) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.Diff, err)
 	}
-	changes := result.Merge(table, importer.Merging{})
+	loaded, err := c.loadEquipment(table, text)
+	if err != nil {
+		return err
+	}
+	changes := result.Merge(table, importer.Merging{Mapping: loaded})
 	if len(changes) == 0 {
 		fmt.Fprintln(e.stderr, "Nothing would change.")
 		return nil

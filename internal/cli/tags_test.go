@@ -58,6 +58,22 @@ func TestImportAsksThenPrints(t *testing.T) {
 	gatewaySays(t, 0, command+" --base 40000 --type int=int16 --diff tags.csv", "changed", "hr:0  hr:1")
 }
 
+func TestImportWritesEquipmentTypes(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeHere(t, "map.csv", "Name,Address,Type,Unit\nMeter1/Voltage,1/hr:0,u16,\nMeter1/Total,1/hr:1,u16,kWh\nMeter2/Voltage,2/hr:0,u16,\nMeter2/Total,2/hr:1,u16,kWh\n")
+	const command = "tags import map.csv --source bus"
+	gatewaySays(t, 0, command, "2 pieces of equipment (Meter1, Meter2) share these 2 signals: Voltage, Total")
+	writeHere(t, "tags.csv", gatewaySays(t, 0, command+" --suggest --equipment types.yaml", "bus,2,bus/Meter2,"))
+	types, err := os.ReadFile("types.yaml")
+	if err != nil || !strings.Contains(string(types), "voltage?") {
+		t.Fatalf("%s%v", types, err)
+	}
+	writeHere(t, "gateway.yaml", importSite+"tags: tags.csv\nsources: {bus: {type: modbus, url: \"tcp://127.0.0.1\"}}\n"+string(types))
+	gatewaySays(t, 0, "check --config gateway.yaml", "4 tags")
+	gatewaySays(t, 0, command+" --diff tags.csv --config gateway.yaml", "Nothing would change")
+	gatewaySays(t, 1, command+" --equipment gateway.yaml", "file exists")
+}
+
 func TestImportedRegisterMapsPassCheck(t *testing.T) {
 	plant := testenv.Shared(t, "plant")
 	t.Chdir(t.TempDir())

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/taglift/taglift/internal/quantity"
+	"github.com/taglift/taglift/mapping"
 	"github.com/taglift/taglift/mapping/internal/unit"
 	"github.com/taglift/taglift/mapping/internal/value"
 )
@@ -50,6 +51,22 @@ func (j *job) describe(r *record) {
 		r.cell[c] = oneLine(r.cell[c])
 	}
 	r.cell[colStates] = strings.ReplaceAll(r.cell[colStates], "\n", "; ")
+	if j.Suggest && r.cell[colEquipment] == "" && r.cell[colStates] == "" && r.cell[colDatatype] != "bool" {
+		addSuggestions(r)
+	}
+}
+
+// addSuggestions goes by the name, or else by the label.
+func addSuggestions(r *record) {
+	for _, text := range []string{r.cell[colName], r.cell[colLabel]} {
+		if suggested, property := mapping.Suggest(text, r.cell[colUnit]); suggested+property != "" {
+			if r.kept["x_unit"] == "" { // Otherwise the file has a unit, which is not known.
+				r.cell[colUnit] = cmp.Or(r.cell[colUnit], suggested)
+			}
+			r.cell[colProperty] = cmp.Or(r.cell[colProperty], property)
+			return
+		}
+	}
 }
 
 // readNames puts the source before a name, since names are unique in a site.
@@ -141,7 +158,7 @@ func (j *job) readUnit(r *record) {
 		return
 	}
 	switch {
-	case j.own && strings.Contains(text, ":"): // an IRI
+	case j.own && (strings.Contains(text, ":") || strings.HasSuffix(text, "?")): // an IRI or a suggestion
 	case text != "":
 		if isNumber(text) {
 			r.setAside(colUnit, errors.New("it is only a number"))

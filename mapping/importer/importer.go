@@ -33,6 +33,8 @@ type Options struct {
 	Source string
 	// Answers are by Question.ID. They may be given before they are asked for.
 	Answers map[string]string
+	// Suggest fills empty units and properties with suggestions; see mapping.Suggest.
+	Suggest bool
 	// Browse, if set, lists an OPC UA server, to which tags are joined by name.
 	// It is only called once no question is open.
 	Browse func() ([]tag.Reading, error)
@@ -44,7 +46,6 @@ type Result struct {
 	Questions []Question
 	Columns   []Column
 	Entries   []Entry // in the file's order
-	Repeats   []Repeat
 	// UnknownUnits can each be given a meaning, by the answer to "unit." and its text.
 	UnknownUnits []string
 
@@ -143,7 +144,7 @@ func (j *job) interpret() {
 		switch address := r.cell[colAddress]; {
 		case nodeID.MatchString(address):
 			j.readServed(r)
-		case j.own && address != "" && (!registers || wireAddress.MatchString(address)):
+		case j.own && address != "" && (!registers || r.cell[colEquipment] != "" || wireAddress.MatchString(address)):
 			j.readServed(r)
 		case registers:
 			j.readRegister(r)
@@ -236,6 +237,5 @@ func (j *job) result() (*Result, error) {
 	}
 	slices.Sort(result.UnknownUnits)
 	result.UnknownUnits = slices.Compact(result.UnknownUnits)
-	result.Repeats = findRepeats(result.records, j.Source)
 	return result, nil
 }

@@ -313,10 +313,26 @@ func TestRepeats(t *testing.T) {
 	for i := range 199 {
 		text += fmt.Sprintf("M-%03d-Energy,real\nM-%03[1]d-L1_Volts,real\n", i)
 	}
-	got := run(t, file(t, text), options("node=none")).Repeats
-	if len(got) != 1 || len(got[0].Equipment) != 199 || !slices.Equal(got[0].Signals, []string{"Energy", "L1_Volts"}) {
+	got := run(t, file(t, text), options("node=ns=2;s={name}")).Table().Offers("s", nil)
+	if len(got) != 1 || len(got[0].Instances()) != 199 || !slices.Equal(got[0].Signals, []string{"Energy", "L1_Volts"}) || got[0].Rows() != 199 {
 		t.Errorf("got %v", got)
 	}
+}
+
+func TestSuggestions(t *testing.T) {
+	o := options("")
+	o.Suggest = true
+	got := run(t, file(t, "name,address,type,unit\nVoltage,hr:1,u16,\nTotal,hr:2,u16,kWh\nCurrent,hr:3,u16,centiamps\nVoltage low,co:1,bool,"), o)
+	got.has(t, "address=hr:1", "unit=V?", "property=voltage?")
+	got.has(t, "address=hr:2", "unit=kWh", "property=energy?")
+	got.has(t, "address=hr:3", "unit=", "property=current?")
+	got.has(t, "address=co:1", "unit=", "property=")
+}
+
+func TestInstancesAndSuggestionsPassThrough(t *testing.T) {
+	got := run(t, file(t, "source,address,equipment,unit,datatype\ns,7,meter,,\ns,hr:1,,V?,uint16"), options(""))
+	got.has(t, "address=7", "equipment=meter")
+	got.has(t, "address=hr:1", "unit=V?")
 }
 
 func TestDiff(t *testing.T) {

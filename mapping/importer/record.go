@@ -5,13 +5,15 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+
+	"github.com/taglift/taglift/mapping"
 )
 
 // role is what a column of a file means.
 type role int
 
 const (
-	// The columns of the tag table.
+	// The columns of the tag table, in the order of mapping.Columns.
 	colSource role = iota
 	colAddress
 	colMember
@@ -55,12 +57,10 @@ const (
 	tableColumns = colOtherName
 )
 
-var roleNames = [roleCount]string{
-	"source", "address", "member", "name", "label", "asset", "property", "unit", "convert_to", "datatype",
-	"length", "byte_order", "scale", "offset", "deadband", "heartbeat", "every", "states", "equipment", "template",
+var roleNames = append(mapping.Columns(),
 	"other_name", "note", "access", "device", "unit_id", "table", "function", "registers", "bit", "multiplier",
 	"divisor", "scaling", "raw_low", "raw_high", "scaled_low", "scaled_high", "negate",
-}
+)
 
 // record is a row of the file. Its cells start as the file has them, and end as
 // the tag table wants them.

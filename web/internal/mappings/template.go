@@ -64,11 +64,7 @@ func (s service) template(*api.Request, api.None) (out Templates, err error) {
 		}
 	}
 	if out.Current.Text == "" {
-		// The key may name any file, such as one with a password.
-		text, _ := d.Read(name)
-		if _, problems := m.TryTemplate(text); problems == nil || strings.HasSuffix(name, ".rq") {
-			out.Current.Text = text
-		}
+		out.Current.Text, _ = d.Read(name) // The draft's errors say why it cannot be read.
 	}
 	if table, err := d.Table(); err == nil {
 		out.Variables = append(out.Variables, slices.DeleteFunc(table.Columns, func(c string) bool { return !strings.HasPrefix(c, "x_") })...)
