@@ -106,6 +106,9 @@ func (s *Set[P, S]) fire(key int, l *Line[P, S], now int64) {
 		}
 		wait := min(s.deadline(pane.End, skew, l.Span), givenUp)
 		isAhead := wait > now && (!alone || pane.Latest > slowest.Previous+s.Lateness+slack)
+		if s.Instants && slowest.Watermark >= pane.Start {
+			isAhead = false // Its clock may stand still.
+		}
 		switch {
 		case isAhead && !s.Shared && Minus(pane.Latest, Plus(now, skew)) > s.reach:
 			var own S
