@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"log/slog"
+	"math"
 	"reflect"
 	"sync/atomic"
 	"time"
@@ -16,6 +17,9 @@ import (
 // does not overtake a reading that is on its way to the disk.
 const tickMargin = time.Second
 
+// idleWait is how often a stream with nothing to read looks at the time.
+const idleWait = 250 * time.Millisecond
+
 // derived computes a derived stream. checkpoint.go says how it resumes.
 type derived struct {
 	name  string
@@ -24,6 +28,8 @@ type derived struct {
 	clock *clockWatch
 	log   *slog.Logger
 	task  *task
+
+	frontiers *frontiers
 
 	current       atomic.Pointer[Plan]
 	results, late atomic.Uint64
@@ -40,6 +46,8 @@ type derived struct {
 
 func (g *Gateway) newDerived(name string, p *streamPlan) *derived {
 	d := &derived{name: name, plan: p, store: g.store, clock: g.steps, log: g.log.With("stream", name), cursors: map[string]*store.Cursor{}}
+	d.frontiers = &g.frontiers
+	d.frontiers.set(name, math.MinInt64)
 	d.counts.Store(new(stream.Counts))
 	for _, l := range p.logs() {
 		d.cursors[l], _ = g.store.Log(l).Cursor(streamCursors+name, true)
@@ -90,49 +98,51 @@ func (d *derived) follow(ctx, work context.Context) error {
 			grown = append(grown, more)
 		}
 		d.busy.start(time.Now())
-		wait, err := d.step(work)
+		idle, err := d.step(work)
 		d.busy.clear()
-		if err == nil && d.checkpointIsDue(wait > 0) {
+		if err == nil && d.checkpointIsDue(idle) {
 			err = d.saveCheckpoint(work)
 		}
 		if err != nil {
 			return err
 		}
-		if wait > 0 {
-			waitForAny(ctx, wait, grown)
+		if idle {
+			waitForAny(ctx, idleWait, grown)
 		}
 	}
 	return d.saveCheckpoint(work)
 }
 
-// step gives the engine some messages, or else a tick. If there is neither to
-// give, it returns how long that may last.
-func (d *derived) step(ctx context.Context) (wait time.Duration, err error) {
-	// Each derived stream before this one has taken as long to store its results.
+// step gives the engine some messages, or else a tick, unless it has neither.
+func (d *derived) step(ctx context.Context) (idle bool, err error) {
 	plan := d.current.Load()
-	lag := (plan.Config.Store.CommitEvery + tickMargin) * time.Duration(d.plan.depth)
-	now, _ := d.clock.now()
-	messages, held, err := d.merger.gather(now, lag)
+	lag := int64(plan.Config.Store.CommitEvery + tickMargin)
+	shown, _ := d.clock.now()
+	now, blocked := shown.UnixNano(), d.store.Status().Blocked != ""
+	// All that was received by the horizon is in the inputs. While the store is
+	// full nobody is waited for, as reading on is what makes room.
+	horizon := now - lag
+	if !blocked {
+		horizon = d.frontiers.least(horizon, plan.streams[d.name].upstream)
+	}
+	messages, held, err := d.merger.gather(func(received int64) bool { return received <= horizon || received > now+lag })
 	if err != nil {
-		return 0, err
+		return false, err
 	}
 	_, steps := d.clock.now() // The clock may have been set since, and before some message.
 	d.engine.SetClockSteps(steps)
 
 	var s step
-	if wait = time.Second; !held.IsZero() {
-		wait = min(wait, held.Sub(now))
-	}
-	if len(messages) == 0 {
+	if len(messages) > 0 {
+		horizon = min(horizon, messages[len(messages)-1].Received-lag)
+	} else {
 		switch due, isOpen := d.engine.NextDue(); {
-		case !isOpen || d.store.Status().Blocked != "":
-			return wait, nil
-		case d.engine.IsSetBack(now.UnixNano()) && held.IsZero():
-			s.Tick = now.UnixNano()
-		case due <= now.Add(-lag).UnixNano():
-			s.Tick = now.Add(-lag).UnixNano()
+		case isOpen && !blocked && !held && d.engine.IsSetBack(now):
+			s.Tick = now
+		case isOpen && !blocked && due <= horizon:
+			s.Tick = horizon
 		default:
-			return min(wait, time.Unix(0, due).Sub(now.Add(-lag))), nil
+			return true, d.writer.reach(min(horizon, due-1))
 		}
 	}
 	s.Offsets = d.merger.offsets()
@@ -144,7 +154,10 @@ func (d *derived) step(ctx context.Context) (wait time.Duration, err error) {
 		d.engine.Tick(s.Tick)
 	}
 	d.publishCounts()
-	return 0, d.writer.finish()
+	if err := d.writer.finish(); err != nil {
+		return false, err
+	}
+	return false, d.writer.reach(horizon)
 }
 
 // publishCounts logs a flood of problems ever more rarely.

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"math"
+	"sync"
 	"time"
 
 	"github.com/taglift/taglift/message"
@@ -100,24 +101,43 @@ func (m *merger) next(bounds map[string]uint64) (*message.Message, error) {
 }
 
 // gather takes what is stored, up to the end of one commit. While some input has
-// nothing, a message waits until it is lag old, as an earlier one may be on its
-// way there. So live data is merged as a backlog is. held is when that wait ends.
-func (m *merger) gather(now time.Time, lag time.Duration) (messages []*message.Message, held time.Time, err error) {
+// nothing, a message waits until isRipe says that no earlier one can be on its way
+// there. So live data is merged as a backlog is. held says that one is waiting.
+func (m *merger) gather(isRipe func(received int64) bool) (messages []*message.Message, held bool, err error) {
 	incomplete := false
 	for _, in := range m.inputs {
 		end, _ := in.log.End()
 		if err := in.fill(end); err != nil {
-			return nil, held, err
+			return nil, false, err
 		}
 		incomplete = incomplete || len(in.ahead) == 0
 	}
 	for in := m.first(nil); in != nil; in = m.first(nil) {
-		if received := time.Unix(0, in.ahead[0].Received); incomplete && now.Sub(received).Abs() < lag {
-			return messages, received.Add(lag), nil
+		if incomplete && !isRipe(in.ahead[0].Received) {
+			return messages, true, nil
 		}
 		if messages = append(messages, m.take(in)); len(in.ahead) == 0 {
 			break
 		}
 	}
-	return messages, held, nil
+	return messages, false, nil
+}
+
+// frontiers says how far each derived stream has come: all its results up to that
+// time of receipt are durable. A stream that reads it goes no further, and so
+// does not take a backlog that is still being worked off for silence.
+type frontiers struct{ byStream sync.Map }
+
+func (f *frontiers) set(stream string, at int64) { f.byStream.Store(stream, at) }
+
+// least returns the least of a time and of some streams' frontiers.
+func (f *frontiers) least(at int64, streams []string) int64 {
+	for _, name := range streams {
+		frontier, started := f.byStream.Load(name)
+		if !started {
+			return math.MinInt64
+		}
+		at = min(at, frontier.(int64))
+	}
+	return at
 }

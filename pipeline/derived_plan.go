@@ -13,12 +13,17 @@ type streamPlan struct {
 	name       string
 	definition *stream.Definition
 	derivation *mapping.Derivation
-	// depth counts the derived streams that lead up to it, and itself.
-	depth int
+	// upstream are the derived streams that write its inputs.
+	upstream []string
 }
 
 func planStream(c *config.Config, m *mapping.Mapping, name string, s config.Stream, overlay config.Overlay, report *config.Report) *streamPlan {
-	p := &streamPlan{Stream: s, name: name, definition: stream.Define(s.Options), depth: depthOf(c, s, map[string]int{})}
+	p := &streamPlan{Stream: s, name: name, definition: stream.Define(s.Options)}
+	for _, from := range s.From {
+		if writer := c.WriterOf(from); writer != "" {
+			p.upstream = append(p.upstream, writer)
+		}
+	}
 	p.derivation = m.Derivation(name, s.Template, mapping.Setup{Options: s.Options, Report: report, Read: overlay.Read})
 	for name, tag := range p.definition.Calculations() {
 		p.derivation.Describe(name, tag.Label, tag.Property, tag.Unit, func(column string, err error) {
@@ -26,18 +31,6 @@ func planStream(c *config.Config, m *mapping.Mapping, name string, s config.Stre
 		})
 	}
 	return p
-}
-
-func depthOf(c *config.Config, s config.Stream, known map[string]int) (depth int) {
-	for _, from := range s.From {
-		writer := c.WriterOf(from)
-		if _, seen := known[writer]; !seen && writer != "" {
-			known[writer] = 0 // A circle is refused elsewhere.
-			known[writer] = depthOf(c, c.Streams[writer], known)
-		}
-		depth = max(depth, known[writer])
-	}
-	return depth + 1
 }
 
 // hash is the same for two plans only if they store the same results.

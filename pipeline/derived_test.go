@@ -116,7 +116,8 @@ func TestEditingAStream(t *testing.T) {
 }
 
 func TestQuietWindowsCloseThroughTwoStreams(t *testing.T) {
-	g := newPlant(t, `streams:
+	g := newPlant(t, `store: {commit_every: 1ms}
+streams:
   second: {window: {type: tumbling, size: 1s, lateness: 0s}, aggregate: [count]}
   both: {from: second, window: {type: tumbling, size: 1s, lateness: 0s}, aggregate: [max]}
 `).start()

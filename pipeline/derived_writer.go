@@ -49,6 +49,7 @@ type writer struct {
 	// journal has the steps up to the present one whose notes may not be durable.
 	journal []step
 	durable atomic.Int64 // the last step that has a note on disk
+	pending atomic.Int64 // counts the messages that are not yet there
 	// extensible says that the next step may take the last one's place.
 	extensible bool
 }
@@ -112,6 +113,16 @@ func (w *writer) finish() error {
 	return w.err
 }
 
+// reach moves the stream's frontier, once all its results so far are durable.
+func (w *writer) reach(frontier int64) error {
+	move := func() { w.frontiers.set(w.name, frontier) }
+	if w.pending.Load() == 0 {
+		move()
+		return nil
+	}
+	return w.outputs[0].log.Append(store.Entry{Durable: move})
+}
+
 func (w *writer) flush(out *output, unfinished bool) {
 	m := out.parcel.Message
 	defer func() { out.parcel = parcel{Message: message.Message{Readings: m.Readings[:0]}} }()
@@ -131,7 +142,12 @@ func (w *writer) flush(out *output, unfinished bool) {
 		}
 	}
 	text, _ := json.Marshal(n)
-	if w.err = out.log.Append(store.Entry{Messages: []message.Message{m}, Note: text, Durable: func() { w.durable.Store(n.Seq) }}); w.err != nil {
+	w.pending.Add(1)
+	durable := func() {
+		w.durable.Store(n.Seq)
+		w.pending.Add(-1)
+	}
+	if w.err = out.log.Append(store.Entry{Messages: []message.Message{m}, Note: text, Durable: durable}); w.err != nil {
 		return
 	}
 	if out.noted = n; out.log.Name() == w.plan.Late {

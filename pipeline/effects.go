@@ -19,7 +19,7 @@ func (g *Gateway) Effects(plan *Plan) []Effect {
 }
 
 func (d *derived) isAsPlanned(p *streamPlan) bool {
-	return p != nil && p.Options.Equal(d.plan.Options) && p.depth == d.plan.depth
+	return p != nil && p.Options.Equal(d.plan.Options)
 }
 
 func (s *sink) isAsPlanned(p *sinkPlan) bool { return p != nil && p.Options.Equal(s.plan.Options) }

@@ -29,6 +29,7 @@ type Gateway struct {
 	names     *mapping.Names
 	blocked   chan southbound.Gap // times for which the sources were blocked
 	steps     *clockWatch
+	frontiers frontiers
 	profiles  profiles
 	watcher   *task
 	blockedAt time.Time // the watcher's: the start of a blockage that has no gap yet

@@ -145,10 +145,14 @@ func (e *Engine) SetClockSteps(steps []ClockStep) { e.steps = steps }
 // behind what it has shown that the engine needs a Tick to learn of it.
 func (e *Engine) IsSetBack(now int64) bool { return e.clock.IsSetBack(now) }
 
-// NextDue returns a time before which Tick has nothing to do, if anything is open.
+// NextDue returns a time before which Tick has nothing to do. If nothing is open,
+// that is the greatest there is.
 func (e *Engine) NextDue() (int64, bool) {
 	_, _, due := e.firstDue(timeline.Never)
-	return e.clock.Shown(due), due != timeline.Never
+	if due == timeline.Never {
+		return due, false
+	}
+	return e.clock.Shown(due), true
 }
 
 // firstDue returns the first timer: a tag's silence, or else the operator's.
