@@ -54,7 +54,7 @@ test("maps tags in the grid by keyboard and clipboard, and shows a trend", async
 
   await test.step("new rows, and a column for all that match", async () => {
     await grid.focus();
-    const rows = Array.from({ length: 300 }, (_, i) => `sensors\tspare/${i}#/v\t=spare <b>${i}\t0,5\tK${i}`);
+    const rows = Array.from({ length: 300 }, (_, i) => `sensors\tplant/spare/${i}#/v\t=spare <b>${i}\t0,5\tK${i}`);
     await paste(["Source\tAddress\tName\tScale\tx_cabinet", ...rows].join("\r\n"));
     await expect(cell("=spare <b>0", "0.5")).toBeAttached();
     await page.getByRole("searchbox", { name: "Search tags" }).fill("spare");
@@ -91,9 +91,9 @@ test("maps tags in the grid by keyboard and clipboard, and shows a trend", async
     await page.getByRole("combobox", { name: "Property" }).fill("wear");
     await keys("Tab");
     await button("Add a tag").click();
-    await page.getByRole("dialog").getByLabel("Address").fill("line1/spare#Level");
+    await page.getByRole("dialog").getByLabel("Address").fill("factory/cell1/spare#Level");
     await keys("Enter");
-    await expect(row("line1/spare#Level")).toContainText("No value");
+    await expect(row("factory/cell1/spare#Level")).toContainText("No value");
     await applyChanges(page);
     expect(table()).toMatch(/\ncell,.*,wear,/);
     expect(before.split("\n").filter((line) => !table().includes(line))).toHaveLength(3);

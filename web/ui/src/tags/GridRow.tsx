@@ -95,7 +95,8 @@ export class GridRow extends Component<Props> {
               aria-readonly={editable ? undefined : true}
             >
               {name === "tick" ? <Tick on={ticked} /> : !row ? i === 1 && <span class="tags-waiting" /> : editable ? <span class="clip">{text}</span> : live(row, name, now)}
-              {error && <Icon name="warning" />}
+              {/* The name stays in view when the cell that is wrong does not. */}
+              {(error ?? (name === "name" && row?.errors)) && <Icon name="warning" />}
               {i === focus && editor}
             </div>
           );

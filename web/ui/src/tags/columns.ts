@@ -12,7 +12,7 @@ export interface Column {
   right?: number;
 }
 
-const widths: Record<string, number> = { name: 200, asset: 136, property: 124, unit: 64, source: 84, address: 220, label: 200, states: 180, scale: 70, offset: 70 };
+const widths: Record<string, number> = { name: 184, asset: 124, property: 112, unit: 64, source: 84, address: 220, label: 200, states: 180, scale: 70, offset: 70 };
 const usual = ["name", "asset", "property", "unit", "source", "address"];
 const [tickWidth, minWidth, maxWidth] = [34, 48, 640];
 
