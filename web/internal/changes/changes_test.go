@@ -2,6 +2,8 @@ package changes_test
 
 import (
 	"encoding/json"
+	"log/slog"
+	"math"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/taglift/taglift/pipeline"
 	"github.com/taglift/taglift/web/internal/changes"
+	"github.com/taglift/taglift/web/internal/traffic"
 	"github.com/taglift/taglift/web/internal/webtest"
 )
 
@@ -148,4 +151,33 @@ func TestWhatNeedsARestartWaitsAndTheRestDoesNot(t *testing.T) {
 	c := r.Gateway.Plan().Config
 	equal(t, []any{c.Site.ID, c.Store.WhenFull, strings.Contains(r.File("gateway.yaml"), "line2")}, []any{"line1", "drop_oldest", true})
 	equal(t, get[changes.State](r, "/draft").Restart, []string{"site.id"})
+}
+
+func TestHandEditsThatAreLoadedEnterTheHistory(t *testing.T) {
+	r := start(t)
+	loader := pipeline.Loader{Path: filepath.Join(r.Dir, "gateway.yaml"), Log: slog.New(slog.DiscardHandler)}
+	for _, comment := range []string{"one", "two"} {
+		write(t, loader.Path, webtest.Head+"sources: {} # "+comment+"\n")
+		if err := r.Gateway.Reload(loader); err != nil {
+			t.Fatal(err)
+		}
+	}
+	versions := get[changes.Versions](r, "/history").Versions
+	equal(t, []any{len(versions), versions[0].User, get[changes.State](r, "/draft").Unloaded}, []any{3, "", false})
+}
+
+func TestBytesADayFollowThePollingRateAndBatching(t *testing.T) {
+	r := start(t)
+	estimate := func() traffic.Estimate { return get[changes.Review](r, "/draft/review").Traffic[0] }
+	slow := estimate()
+	equal(t, slow.Polled, []string{"a", "b"})
+	r.Call("PATCH", "/draft", changes.Edits{Values: object{"sources/a/every": "100ms", "sources/b/every": "100ms"}}, nil)
+	fast := estimate()
+	if ratio := fast.BytesPerDay / slow.BytesPerDay; ratio < 9.9 || ratio > 10.1 || fast.Offer == nil {
+		t.Fatalf("at ten times the rate: %+v, from %+v", fast, slow)
+	}
+	set(r, "sinks/cloud/batch", fast.Offer.Batch)
+	if batched := estimate(); batched.Offer != nil || batched.BytesPerDay > fast.BytesPerDay/10 || math.Abs(batched.BytesPerDay/fast.Offer.BytesPerDay-1) > 0.1 {
+		t.Errorf("with the offer of %+v: %+v", fast.Offer, batched)
+	}
 }

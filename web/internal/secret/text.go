@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/taglift/taglift/config"
+	"github.com/taglift/taglift/internal/textfile"
 )
 
 // Unreadable stands for a file in which the secrets cannot be told from the rest.
@@ -75,9 +76,25 @@ func HideChanges(earlier, text string) string {
 	return comment.ReplaceAllStringFunc(text, commentHider(tree))
 }
 
-// RestoreComments undoes what HideText did to the comments of an earlier file,
+// RestoreText returns an edit of what HideText gave for an earlier file, with the
+// values of tree, which Restore made from it. Masked lines that were left alone
+// come back as they were written.
+func RestoreText(text, earlier string, tree any) (string, error) {
+	restored, err := config.Set(restoreComments(text, earlier), tree)
+	if err != nil {
+		return "", err
+	}
+	if merged, ok := textfile.Merge(HideText(earlier), earlier, text); ok {
+		if again, err := config.Set(merged, tree); err == nil && again == merged && HideText(merged) == HideText(restored) {
+			return merged, nil
+		}
+	}
+	return restored, nil
+}
+
+// restoreComments undoes what HideText did to the comments of an earlier file,
 // for those that are still comments.
-func RestoreComments(text, earlier string) string {
+func restoreComments(text, earlier string) string {
 	tree, _ := config.Get(earlier) // If it cannot be read, it was not shown.
 	hide, originals := commentHider(tree), map[string][]string{}
 	for _, original := range comment.FindAllString(earlier, -1) {

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/aymanbagabas/go-udiff"
+	"github.com/taglift/taglift/internal/textfile"
 )
 
 // Conflicts names the changed files that someone has also edited on disk. Like
@@ -42,10 +42,8 @@ func (d *Draft) Resolve(name, keep string) error {
 		return d.put(o.name, content, o.opaque)
 	case "both":
 		now, _ := d.disk.read(path, o.opaque)
-		if edits, ok := udiff.Merge(udiff.Lines(o.base, now), udiff.Lines(o.base, content)); ok && !o.opaque {
-			if merged, err := udiff.Apply(o.base, edits); err == nil {
-				return d.putMerged(o.name, merged, content)
-			}
+		if merged, ok := textfile.Merge(o.base, now, content); ok && !o.opaque {
+			return d.putMerged(o.name, merged, content)
 		}
 		return fmt.Errorf("both changed the same lines of %s; keep one or the other", name)
 	}
