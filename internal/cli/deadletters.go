@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/taglift/taglift/internal/control"
+	"github.com/taglift/taglift/pipeline"
 )
 
 type deadLettersCommand struct {
@@ -22,12 +23,12 @@ type listLettersCommand struct {
 
 func (c *listLettersCommand) Run(e *env) error {
 	return c.withGateway(e, func(client *control.Client) error {
-		letters, err := client.Letters(e.ctx, control.Selection{})
+		letters, err := client.Letters(e.ctx, pipeline.Selection{})
 		switch {
 		case err != nil:
 			return err
 		case c.JSON:
-			return printJSON(e.stdout, append([]control.Letter{}, letters...))
+			return printJSON(e.stdout, append([]pipeline.Letter{}, letters...))
 		case len(letters) == 0:
 			fmt.Fprintln(e.stdout, "There are no dead letters.")
 			return nil
@@ -40,7 +41,7 @@ func (c *listLettersCommand) Run(e *env) error {
 	})
 }
 
-func where(l control.Letter) string {
+func where(l pipeline.Letter) string {
 	if l.Sink != "" {
 		return "sink " + l.Sink
 	}
@@ -55,7 +56,7 @@ type showLetterCommand struct {
 
 func (c *showLetterCommand) Run(e *env) error {
 	return c.withGateway(e, func(client *control.Client) error {
-		letters, err := client.Letters(e.ctx, control.Selection{Numbers: []uint64{c.Number}, Payloads: true})
+		letters, err := client.Letters(e.ctx, pipeline.Selection{Numbers: []uint64{c.Number}, Payloads: true})
 		if err != nil {
 			return err
 		}
@@ -94,7 +95,7 @@ type retryLettersCommand struct{ someLetters }
 
 func (c *retryLettersCommand) Run(e *env) error {
 	return c.withGateway(e, func(client *control.Client) error {
-		letters, err := client.Retry(e.ctx, control.Selection{Numbers: c.Numbers})
+		letters, err := client.Retry(e.ctx, pipeline.Selection{Numbers: c.Numbers})
 		if err != nil {
 			return err
 		}
@@ -116,7 +117,7 @@ type purgeLettersCommand struct{ someLetters }
 
 func (c *purgeLettersCommand) Run(e *env) error {
 	return c.withGateway(e, func(client *control.Client) error {
-		n, err := client.Purge(e.ctx, control.Selection{Numbers: c.Numbers})
+		n, err := client.Purge(e.ctx, pipeline.Selection{Numbers: c.Numbers})
 		if err == nil {
 			fmt.Fprintf(e.stdout, "Deleted %s.\n", count(n, "dead letter"))
 		}

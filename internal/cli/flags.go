@@ -36,7 +36,7 @@ func (f configFlag) path() (string, error) {
 			return path, nil
 		}
 	}
-	return "", usageError("there is no " + localConfig + " here or in /etc/taglift; name one with --config, or run `gateway demo` to get an example")
+	return "", usageError("there is no " + localConfig + " here or in /etc/taglift; name one with --config, make one with `gateway init`, or try `gateway demo`")
 }
 
 // load prints what is wrong with the configuration as it is, for editors to read.

@@ -105,16 +105,16 @@ func (c *Client) Context(ctx context.Context, format string) ([]byte, error) {
 }
 
 // Letters lists dead letters.
-func (c *Client) Letters(ctx context.Context, s Selection) ([]Letter, error) {
+func (c *Client) Letters(ctx context.Context, s pipeline.Selection) ([]pipeline.Letter, error) {
 	return call[[]Letter](ctx, c, "letters", s)
 }
 
 // Retry retries dead letters, and lists them with their failures.
-func (c *Client) Retry(ctx context.Context, s Selection) ([]Letter, error) {
+func (c *Client) Retry(ctx context.Context, s pipeline.Selection) ([]pipeline.Letter, error) {
 	return call[[]Letter](ctx, c, "retry", s)
 }
 
 // Purge deletes dead letters, and returns how many.
-func (c *Client) Purge(ctx context.Context, s Selection) (int, error) {
+func (c *Client) Purge(ctx context.Context, s pipeline.Selection) (int, error) {
 	return call[int](ctx, c, "purge", s)
 }
