@@ -138,6 +138,14 @@ func (e *ConfigError) Error() string { return e.Err.Error() }
 // Unwrap returns the cause.
 func (e *ConfigError) Unwrap() error { return e.Err }
 
+// Prober is a Sink whose Open makes or takes something, such as a stream or a
+// file, and so is not the way to try settings beside a running gateway.
+type Prober interface {
+	// Probe checks what it can without changing anything, and says in a few
+	// words what it found. It is called in place of Open and Close.
+	Probe(ctx context.Context) (found string, err error)
+}
+
 // Watcher is a Sink whose link can fail while there is nothing to send.
 type Watcher interface {
 	// Watch returns an error when the link is lost, or nil when ctx ends. It is

@@ -15,6 +15,10 @@ type Event struct {
 	Readings []tag.Reading
 	// Quads is set instead of Readings by a source that reads RDF.
 	Quads []rdf.Quad
+	// Topic and Payload are what the readings were decoded from. Only a probe
+	// sets them, for a person to look at; see Setup.Probe.
+	Topic   string
+	Payload []byte
 	// Properties came with the payload, for rules and templates to use. Names
 	// are made of lower-case letters, digits and "_".
 	Properties []tag.Property

@@ -84,9 +84,24 @@ type Browser interface {
 	Browse(ctx context.Context, from string, found func(Found)) error
 }
 
+// Lister is a Browser whose peer keeps a tree, which can be opened level by level.
+type Lister interface {
+	// List is like Browse, for what is directly below from. It reports folders too.
+	List(ctx context.Context, from string, found func(Found)) error
+}
+
+// Interpreter is a Source whose peer holds raw words, and does not say what they mean.
+type Interpreter interface {
+	// Interpret reads a range of addresses. For each that the peer answers, it
+	// reports every way to read a number from there, as the Tag that would.
+	Interpret(ctx context.Context, from string, found func(Tag, tag.Value)) error
+}
+
 // Found is something that a Browser came upon.
 type Found struct {
 	tag.Reading
+	// Folder says that it has no value, and is only an Address to list from.
+	Folder bool
 	// Note is whatever else helps to recognise it, such as its raw words.
 	Note string
 }
@@ -115,6 +130,7 @@ type Certificate struct {
 	Subject     string
 	Expires     time.Time
 	File        string
+	DER         []byte
 }
 
 // Step is a stage on the way to a source's first value.
@@ -133,6 +149,9 @@ type Fault struct {
 	Step   Step
 	Err    error
 	Remedy string
+	// Fingerprint names the certificate in a Truster's list that one side does
+	// not trust, where that is the cause.
+	Fingerprint string
 }
 
 func (f *Fault) Error() string { return string(f.Step) + ": " + f.Err.Error() }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/taglift/taglift/internal/probe"
 	"github.com/taglift/taglift/southbound"
 	"github.com/taglift/taglift/tag"
 )
@@ -57,22 +58,22 @@ func (c *browseCommand) listen(e *env, source southbound.Source) (all []southbou
 	ctx, cancel := context.WithTimeout(e.ctx, c.For)
 	defer cancel()
 	latest := map[string]tag.Reading{}
-	l := listener{heard: func(r tag.Reading) {
+	l := probe.Listener{Heard: func(r tag.Reading) {
 		key := r.Address + "\x00" + r.Member
 		if old, known := latest[key]; strings.HasPrefix(r.Address, c.From) && (known || len(latest) < maxHeard) {
 			r.Meta = cmp.Or(r.Meta, old.Meta)
 			latest[key] = r
 		}
 	}}
-	status, err := l.listen(ctx, source)
+	status, err := l.Listen(ctx, source)
 	if err == nil && !status.Up {
 		err = &southbound.Fault{Step: southbound.StepNetwork, Err: fmt.Errorf("no answer within %v", c.For)}
 	}
 	for _, subject := range sortedKeys(status.Warnings) {
 		fmt.Fprintf(e.stderr, "warning: %s: %s\n", plain(subject), plain(status.Warnings[subject]))
 	}
-	if l.rejected != nil {
-		fmt.Fprintf(e.stderr, "warning: %s could not be read; the first: %s\n", count(l.rejects, "payload"), plain(l.rejected.Error()))
+	if l.Rejected != nil {
+		fmt.Fprintf(e.stderr, "warning: %s could not be read; the first: %s\n", count(l.Rejects, "payload"), plain(l.Rejected.Error()))
 	}
 	for _, key := range sortedKeys(latest) {
 		all = append(all, southbound.Found{Reading: latest[key]})

@@ -1,17 +1,15 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/taglift/taglift/northbound"
+	"github.com/taglift/taglift/internal/probe"
 	"github.com/taglift/taglift/pipeline"
 	"github.com/taglift/taglift/southbound"
-	"github.com/taglift/taglift/tag"
 )
 
 type checkCommand struct {
@@ -46,22 +44,23 @@ type trial struct {
 }
 
 func (c *checkCommand) connect(e *env, plan *pipeline.Plan) (failure error) {
-	ctx, cancel := context.WithTimeout(e.ctx, c.Timeout)
-	defer cancel()
 	var trials []*trial
 	var wg sync.WaitGroup
 	for _, name := range sortedKeys(plan.Config.Sources) {
 		t := &trial{name: "source " + name}
 		trials = append(trials, t)
-		wg.Go(func() { t.source(ctx, plan.Source(name), c.Timeout) })
+		wg.Go(func() {
+			result := probe.Source(e.ctx, plan.Source(name), c.Timeout)
+			t.success, t.err, t.warnings = result.Found, result.Err, result.Warnings
+		})
 	}
 	for _, name := range sortedKeys(plan.Config.Sinks) {
-		// To open these would be to write to what a running gateway is writing to.
-		if kind := plan.Config.Sinks[name].Type; kind != "file" && kind != "stdout" {
-			t := &trial{name: "sink " + name}
-			trials = append(trials, t)
-			wg.Go(func() { t.sink(ctx, plan.Sink(name)) })
-		}
+		t := &trial{name: "sink " + name}
+		trials = append(trials, t)
+		wg.Go(func() {
+			result := probe.Sink(e.ctx, plan.Sink(name), c.Timeout)
+			t.success, t.err = result.Found, result.Err
+		})
 	}
 	wg.Wait()
 	for _, t := range trials {
@@ -70,44 +69,6 @@ func (c *checkCommand) connect(e *env, plan *pipeline.Plan) (failure error) {
 		}
 	}
 	return failure
-}
-
-func (t *trial) source(ctx context.Context, source southbound.Source, timeout time.Duration) {
-	ctx, done := context.WithCancel(ctx)
-	defer done()
-	var first *tag.Reading
-	l := listener{heard: func(r tag.Reading) {
-		if first == nil && r.Quality != tag.Bad && r.Value.Kind() != tag.KindNone {
-			first = &r
-			// The rest of the first round may yet show a missing tag.
-			time.AfterFunc(500*time.Millisecond, done)
-		}
-	}}
-	status, err := l.listen(ctx, source)
-	switch t.warnings, t.err = status.Warnings, err; {
-	case first != nil:
-		t.success, t.err = fmt.Sprintf("%s = %.60s", plain(strings.TrimSpace(first.Address+" "+first.Member)), plain(first.Value.String())), nil
-	case err != nil:
-	case l.rejected != nil:
-		t.err = &southbound.Fault{Step: southbound.StepFirstValue, Err: l.rejected, Remedy: "check the source's payload options against what the device sends"}
-	case status.Up:
-		t.err = &southbound.Fault{
-			Step: southbound.StepFirstValue, Err: fmt.Errorf("connected, but no good value came within %v", timeout),
-			Remedy: "check that the device is sending, and that the topics or addresses are right; --timeout waits longer",
-		}
-	default:
-		t.err = &southbound.Fault{
-			Step: southbound.StepNetwork, Err: fmt.Errorf("no answer within %v", timeout),
-			Remedy: "check the address and port, the cabling, and any firewall between",
-		}
-	}
-}
-
-func (t *trial) sink(ctx context.Context, sink northbound.Sink) {
-	if _, t.err = sink.Open(ctx); t.err == nil {
-		t.success = "connected and logged in"
-		sink.Close()
-	}
 }
 
 func (t *trial) String() string {
@@ -120,7 +81,7 @@ func (t *trial) String() string {
 	} else if t.err != nil {
 		fmt.Fprintf(&b, "%s: FAILED: %s\n", t.name, plain(t.err.Error()))
 	} else {
-		fmt.Fprintf(&b, "%s: ok: %s\n", t.name, t.success)
+		fmt.Fprintf(&b, "%s: ok: %s\n", t.name, plain(t.success))
 	}
 	for _, subject := range sortedKeys(t.warnings) {
 		fmt.Fprintf(&b, "  warning: %s: %s\n", plain(subject), plain(t.warnings[subject]))

@@ -2,8 +2,10 @@ package file
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,12 +13,27 @@ import (
 	"strings"
 
 	"github.com/taglift/taglift/internal/fsutil"
+	"github.com/taglift/taglift/northbound"
 )
 
 // delimiter ends each message. No literal holds it, as line ends are escaped.
 const delimiter = "\nMESSAGE\n"
 
 var errNotALog = errors.New("is not an RDF Message Log that this sink wrote; move it away, or choose another path")
+
+// Probe implements northbound.Prober. It leaves the log alone, as a running
+// gateway may be writing it, and tries the nearest folder that exists.
+func (s *sink) Probe(context.Context) (string, error) {
+	dir := filepath.Dir(s.Path)
+	for _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) && dir != filepath.Dir(dir); _, err = os.Stat(dir) {
+		dir = filepath.Dir(dir)
+	}
+	trial, err := os.CreateTemp(dir, ".taglift-probe-")
+	if err != nil {
+		return "", &northbound.ConfigError{Err: fmt.Errorf("no file can be made in %s: %w", dir, errors.Unwrap(err))}
+	}
+	return "files can be written in " + dir, errors.Join(trial.Close(), os.Remove(trial.Name()))
+}
 
 // open opens or makes the log, and leaves it ending in a whole message.
 func (s *sink) open() (err error) {

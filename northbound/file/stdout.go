@@ -52,6 +52,11 @@ func (s *stdout) Open(context.Context) (northbound.Traits, error) {
 	return northbound.Traits{LogEntries: true}, nil
 }
 
+// Probe implements northbound.Prober.
+func (s *stdout) Probe(context.Context) (string, error) {
+	return "standard output needs no connection", nil
+}
+
 func (s *stdout) Send(ctx context.Context, records []northbound.Record) []northbound.Outcome {
 	outcomes := make([]northbound.Outcome, len(records))
 	err := s.wait(ctx)

@@ -56,6 +56,38 @@ func (s *stream) Open(ctx context.Context) (northbound.Traits, error) {
 	return s.traits(s.maxRecord), nil
 }
 
+// Probe implements northbound.Prober. It does not create the stream.
+func (s *stream) Probe(ctx context.Context) (string, error) {
+	if _, err := s.core.Open(ctx); err != nil {
+		return "", err
+	}
+	defer s.Close()
+	switch _, _, err := s.lookUp(ctx); {
+	case errors.Is(err, nats.ErrPermissionViolation):
+		return "logged in, but not allowed to look stream " + s.config.Name + " up", nil
+	case errors.Is(err, jetstream.ErrStreamNotFound):
+		return "logged in; stream " + s.config.Name + " does not exist, and will be created", nil
+	case err != nil:
+		return "", explain("looking up stream "+s.config.Name, err)
+	}
+	return "logged in, and found stream " + s.config.Name, nil
+}
+
+func (s *stream) lookUp(ctx context.Context) (js jetstream.JetStream, handle jetstream.Stream, err error) {
+	js, err = jetstream.New(s.link.Conn)
+	if s.domain != "" {
+		js, err = jetstream.NewWithDomain(s.link.Conn, s.domain)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	err = s.link.ask(ctx, func(ctx context.Context) (err error) {
+		handle, err = js.Stream(ctx, s.config.Name)
+		return err
+	})
+	return js, handle, err
+}
+
 // attach subscribes to the acknowledgements, and finds or creates the stream.
 func (s *stream) attach(ctx context.Context) error {
 	s.handle, s.info, s.last, s.chained = nil, nil, 0, true
@@ -67,18 +99,7 @@ func (s *stream) attach(ctx context.Context) error {
 	if err := s.link.ask(ctx, s.link.confirm); err != nil {
 		return classify(err)
 	}
-	js, err := jetstream.New(s.link.Conn)
-	if s.domain != "" {
-		js, err = jetstream.NewWithDomain(s.link.Conn, s.domain)
-	}
-	if err != nil {
-		return err
-	}
-	var handle jetstream.Stream
-	err = s.link.ask(ctx, func(ctx context.Context) (err error) {
-		handle, err = js.Stream(ctx, s.config.Name)
-		return err
-	})
+	js, handle, err := s.lookUp(ctx)
 	if errors.Is(err, nats.ErrPermissionViolation) {
 		s.cannotReadBack(err)
 		return nil

@@ -29,12 +29,10 @@ func (s *source) Browse(ctx context.Context, from string, found func(southbound.
 	defer b.bus.Close()
 	switch {
 	case from != "":
-		address, err := s.defaults.Parse(from)
+		address, err := s.parseRange(from)
 		switch {
 		case err != nil:
 			return err
-		case address.Count > maxBrowse:
-			return fmt.Errorf("%s: browse at most %d addresses at a time", from, maxBrowse)
 		case address.Bit != point.NoBit:
 			b.listPoint(ctx, point.Point{Address: address, Name: from, Type: point.Bool, Order: s.defaults.Order})
 		default:
@@ -49,10 +47,35 @@ func (s *source) Browse(ctx context.Context, from string, found func(southbound.
 			b.listRange(ctx, wire.Request{Unit: s.defaults.Unit, Table: table, Count: defaultBrowse})
 		}
 	}
-	if b.answered && !wire.Broken(b.failure) {
-		return nil
+	return b.result()
+}
+
+// Interpret implements southbound.Interpreter. from is a range of registers.
+func (s *source) Interpret(ctx context.Context, from string, found func(southbound.Tag, tag.Value)) error {
+	address, err := s.parseRange(from)
+	if err != nil {
+		return err
 	}
-	return s.fault(b.failure)
+	if address.Table.HoldsBits() || address.Bit != point.NoBit {
+		return fmt.Errorf("%s: numbers are in whole registers, such as hr:0-99 or ir:0-99", from)
+	}
+	b := &browser{source: s, bus: wire.New(s.link), misses: map[route]int{}}
+	defer b.bus.Close()
+	entries := b.fetchWide(ctx, address.Request)
+	for i := range address.Count {
+		point.Numbers(wordsAt(entries, i), func(t point.Type, o point.Order, value tag.Value) {
+			found(southbound.Tag{Address: b.name(address.Request, i), Datatype: string(t), ByteOrder: string(o)}, value)
+		})
+	}
+	return b.result()
+}
+
+func (s *source) parseRange(text string) (point.Address, error) {
+	address, err := s.defaults.Parse(text)
+	if err == nil && address.Count > maxBrowse {
+		err = fmt.Errorf("%s: browse at most %d addresses at a time", text, maxBrowse)
+	}
+	return address, err
 }
 
 // browser is the state of one Browse.
@@ -65,6 +88,14 @@ type browser struct {
 	failure  error              // the last silence, or what broke the link
 	misses   map[route]int      // unanswered reads in a row
 	held     []southbound.Found // until a unit answers, as otherwise the error says it all
+}
+
+// result is an error if the link broke, or no unit answered.
+func (b *browser) result() error {
+	if b.answered && !wire.Broken(b.failure) {
+		return nil
+	}
+	return b.source.fault(b.failure)
 }
 
 // route is one table of one unit.
@@ -135,30 +166,48 @@ type entry struct {
 // listRange lists each address of r. A register's value is its raw word, and
 // its note also reads it with those that follow, even beyond the range.
 func (b *browser) listRange(ctx context.Context, r wire.Request) {
+	entries := b.fetchWide(ctx, r)
+	for i, e := range entries[:r.Count] {
+		switch name := b.name(r, i); {
+		case e.err != nil:
+			b.report(name, tag.Value{}, addressIn(r, i).ManualHint(), e.err)
+		case r.Table.HoldsBits():
+			b.report(name, tag.Bool(e.bit), "", nil)
+		default:
+			raw := wordsAt(entries, i)
+			b.report(name, tag.Int(int64(binary.BigEndian.Uint16(raw))), point.Describe(raw), nil)
+		}
+	}
+}
+
+func addressIn(r wire.Request, i int) point.Address {
+	return point.Address{Request: wire.Request{Unit: r.Unit, Table: r.Table, Start: r.Start + i, Count: 1}}
+}
+
+// name spells an address of r as the tag table would.
+func (b *browser) name(r wire.Request, i int) string {
+	if r.Unit != b.source.defaults.Unit {
+		return fmt.Sprintf("%d/%s", r.Unit, addressIn(r, i).String())
+	}
+	return addressIn(r, i).String()
+}
+
+// wordsAt returns the registers of the widest value that can start at an entry.
+func wordsAt(entries []entry, i int) (raw []byte) {
+	for j := i; j < min(i+widestValue, len(entries)) && entries[j].err == nil; j++ {
+		raw = append(raw, entries[j].raw...)
+	}
+	return raw
+}
+
+// fetchWide is fetch, with the registers that a value at the end of r may reach.
+func (b *browser) fetchWide(ctx context.Context, r wire.Request) []entry {
 	entries, beyond := b.fetch(ctx, r), r
 	beyond.Start, beyond.Count = r.End(), min(widestValue-1, wire.TableSize-r.End())
 	if beyond.Count > 0 && !r.Table.HoldsBits() && entries[r.Count-1].err == nil {
 		entries = append(entries, b.fetch(ctx, beyond)...)
 	}
-	for i, e := range entries[:r.Count] {
-		at := point.Address{Request: wire.Request{Unit: r.Unit, Table: r.Table, Start: r.Start + i, Count: 1}}
-		name := at.String()
-		if r.Unit != b.source.defaults.Unit {
-			name = fmt.Sprintf("%d/%s", r.Unit, name)
-		}
-		switch {
-		case e.err != nil:
-			b.report(name, tag.Value{}, at.ManualHint(), e.err)
-		case r.Table.HoldsBits():
-			b.report(name, tag.Bool(e.bit), "", nil)
-		default:
-			var raw []byte
-			for j := i; j < min(i+widestValue, len(entries)) && entries[j].err == nil; j++ {
-				raw = append(raw, entries[j].raw...)
-			}
-			b.report(name, tag.Int(int64(binary.BigEndian.Uint16(raw))), point.Describe(raw), nil)
-		}
-	}
+	return entries
 }
 
 // fetch returns an entry for each address of r, halving what is too long or

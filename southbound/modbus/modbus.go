@@ -12,7 +12,7 @@ import (
 	"github.com/taglift/taglift/southbound/modbus/internal/wire"
 )
 
-// Connector returns the connector of type "modbus". Its sources are Browsers.
+// Connector returns the connector of type "modbus". Its sources are Browsers and Interpreters.
 func Connector() southbound.Connector {
 	return southbound.Connector{Type: "modbus", New: func(setup southbound.Setup) southbound.Source {
 		return newSource(readOptions(setup.Options), setup.Tags)

@@ -70,6 +70,9 @@ func (r *receiver) waitedFor(m *mqtt.Message, asked time.Time) bool {
 func (r *receiver) take(ctx context.Context, m *mqtt.Message, now time.Time) error {
 	event := southbound.Event{Redelivered: m.Duplicate, Retained: m.Retain, Properties: r.listProperties(m.Properties)}
 	payload := m.Payload
+	if r.probe {
+		event.Topic, event.Payload = m.Topic, payload
+	}
 	if m.QoS > 0 {
 		m.Payload = nil // Ack keeps the message.
 		size := len(payload)

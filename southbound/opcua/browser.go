@@ -22,6 +22,19 @@ const listingPage = 500
 // Browse implements southbound.Browser. from is a node ID or a path of browse
 // names from the Objects folder, which is the default. It has its own session.
 func (s *source) Browse(ctx context.Context, from string, found func(southbound.Found)) error {
+	return s.explore(ctx, from, walk, found)
+}
+
+// List implements southbound.Lister.
+func (s *source) List(ctx context.Context, from string, found func(southbound.Found)) error {
+	return s.explore(ctx, from, glance, found)
+}
+
+// search finds what a folder holds. It fails only if a request does.
+type search func(context.Context, *client.Session, folder) (findings, error)
+
+// explore reports what a search finds, with the variables' values.
+func (s *source) explore(ctx context.Context, from string, search search, found func(southbound.Found)) error {
 	f, err := parseFolder(from)
 	if err != nil {
 		return err
@@ -54,9 +67,12 @@ func (s *source) Browse(ctx context.Context, from string, found func(southbound.
 	}()
 	defer func() { stop(); <-stopped }()
 
-	result, err := walk(ctx, session, f)
+	result, err := search(ctx, session, f)
 	if err != nil {
 		return err
+	}
+	for _, p := range result.folders {
+		found(southbound.Found{Folder: true, Reading: tag.Reading{Address: addressOf(p.id, session.Namespaces()), Meta: &tag.Meta{Name: p.path}}})
 	}
 	types := datatype.NewCatalog(session)
 	for page := range slices.Chunk(result.variables, listingPage) {

@@ -74,6 +74,7 @@ func (s *source) checkTrust(cert *pki.Certificate) error {
 			Step: southbound.StepCertificate, Err: fmt.Errorf("the server's certificate %.200q is not trusted", cert.Subject),
 			Remedy: fmt.Sprintf("compare its SHA-256 fingerprint with the server's own, then run: gateway trust %s %s",
 				s.setup.Name, cert.Fingerprint()),
+			Fingerprint: cert.Fingerprint(),
 		}
 	}
 	return nil
@@ -149,6 +150,7 @@ func (l link) refusedFault(err error) error {
 		Step: southbound.StepCertificate, Err: err,
 		Remedy: fmt.Sprintf("make the server trust the gateway's certificate %s (SHA-256 %s), and check the server's clock",
 			own.File, own.Fingerprint()),
+		Fingerprint: own.Fingerprint(),
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 )
 
 // Connector returns the connector for sources of type opcua. They are also a
-// southbound.Browser and a southbound.Truster.
+// southbound.Browser, a southbound.Lister and a southbound.Truster.
 func Connector() southbound.Connector {
 	return southbound.Connector{Type: "opcua", New: newSource}
 }
@@ -90,7 +90,7 @@ func (s *source) Certificates() ([]southbound.Certificate, error) {
 	var list []southbound.Certificate
 	for _, e := range append([]pki.Entry{{Certificate: own.Certificate, State: "own", File: own.File}}, entries...) {
 		list = append(list, southbound.Certificate{
-			State: e.State, Fingerprint: e.Fingerprint(), Subject: e.Subject, Expires: e.NotAfter, File: e.File,
+			State: e.State, Fingerprint: e.Fingerprint(), Subject: e.Subject, Expires: e.NotAfter, File: e.File, DER: e.DER,
 		})
 	}
 	return list, nil

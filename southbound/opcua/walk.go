@@ -30,10 +30,17 @@ type place struct {
 	variable bool
 }
 
+// internal reports whether a place is the server's own diagnostics or aliases,
+// which are no part of the plant.
+func (p place) internal() bool {
+	return wire.IsStandard(p.id, id.Server) || wire.IsStandard(p.id, id.Aliases)
+}
+
 // findings is the variables under a folder.
 type findings struct {
 	folder    folder
 	variables []place
+	folders   []place // only from glance
 	// problem is why there are none, or not all.
 	problem error
 }
@@ -45,9 +52,7 @@ func walk(ctx context.Context, session *client.Session, f folder) (findings, err
 		return findings{folder: f, problem: problem}, err
 	}
 	result := findings{folder: f}
-	// The server's own diagnostics and aliases are no part of the plant.
-	seen := map[string]bool{wire.Standard(id.Server).String(): true, wire.Standard(id.Aliases).String(): true}
-	seen[root.id.String()] = true
+	seen := map[string]bool{root.id.String(): true}
 	var wholes []place // variables that have others below them
 	for level, depth := []place{root}, 0; len(level) > 0; depth++ {
 		if depth > maxDepth || len(seen) > maxVisited {
@@ -70,7 +75,7 @@ func walk(ctx context.Context, session *client.Session, f folder) (findings, err
 				result.variables = append(result.variables, parent)
 			}
 			for _, child := range children {
-				if key := child.id.String(); !seen[key] {
+				if key := child.id.String(); !seen[key] && !child.internal() {
 					seen[key], below = true, append(below, child)
 				}
 			}
@@ -80,6 +85,44 @@ func walk(ctx context.Context, session *client.Session, f folder) (findings, err
 	scalars, err := scalarsAmong(ctx, session, wholes)
 	result.variables = append(result.variables, scalars...)
 	slices.SortStableFunc(result.variables, func(a, b place) int { return strings.Compare(a.path, b.path) })
+	return result, err
+}
+
+// glance finds what is directly below a folder. A variable that has others below
+// it is a folder too.
+func glance(ctx context.Context, session *client.Session, f folder) (findings, error) {
+	root, problem, err := locate(ctx, session, f)
+	if problem != nil || err != nil {
+		return findings{folder: f, problem: problem}, err
+	}
+	result := findings{folder: f}
+	listings, err := session.Browse(ctx, ua.BrowseDirectionForward, id.HierarchicalReferences, root.id)
+	if err != nil {
+		return result, err
+	}
+	if wire.IsBad(listings[0].Status) {
+		result.problem = client.Status(listings[0].Status)
+	}
+	var variables, wholes []place
+	for _, child := range childrenOf(root, listings[0]) {
+		if child.variable {
+			variables = append(variables, child)
+		} else if !child.internal() {
+			result.folders = append(result.folders, child)
+		}
+	}
+	if listings, err = session.Browse(ctx, ua.BrowseDirectionForward, id.HierarchicalReferences, nodesOf(variables)...); err != nil {
+		return result, err
+	}
+	for i, v := range variables {
+		if slices.ContainsFunc(childrenOf(v, listings[i]), func(p place) bool { return p.variable }) {
+			wholes = append(wholes, v)
+		} else {
+			result.variables = append(result.variables, v)
+		}
+	}
+	scalars, err := scalarsAmong(ctx, session, wholes)
+	result.folders, result.variables = append(result.folders, wholes...), append(result.variables, scalars...)
 	return result, err
 }
 

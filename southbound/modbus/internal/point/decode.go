@@ -136,29 +136,30 @@ func words(raw []byte) string {
 	return strings.Join(hex, " ")
 }
 
-// Describe returns the words of raw, and each way to read a value from its start.
-func Describe(raw []byte) string {
-	parts := []string{"raw " + words(raw)}
-	for _, t := range []Type{Uint16, Int16, Float32, Uint32, Int32, Float64, Uint64, Int64, String} {
+// Numbers reports each way to read a number from the start of raw.
+func Numbers(raw []byte, found func(Type, Order, tag.Value)) {
+	for _, t := range []Type{Uint16, Int16, Float32, Uint32, Int32, Float64, Uint64, Int64} {
 		size, choices := 2*t.registers(), orders()
-		if t == String {
-			size = len(raw)
-		}
 		if size > len(raw) {
 			continue
 		}
-		if size == 2 || t == String {
+		if size == 2 {
 			choices = []Order{ABCD, BADC}
 		}
-		part := string(t)
 		for _, o := range choices {
-			value := t.Decode(raw[:size], o).String()
-			if t == String {
-				value = fmt.Sprintf("%q", value)
-			}
-			part += fmt.Sprintf(" %s=%s", o, value)
+			found(t, o, t.Decode(raw[:size], o))
 		}
-		parts = append(parts, part)
 	}
-	return strings.Join(parts, "; ")
+}
+
+// Describe returns the words of raw, and each way to read a value from its start.
+func Describe(raw []byte) string {
+	text := "raw " + words(raw)
+	Numbers(raw, func(t Type, o Order, value tag.Value) {
+		if o == ABCD {
+			text += "; " + string(t)
+		}
+		text += fmt.Sprintf(" %s=%s", o, value)
+	})
+	return text + fmt.Sprintf("; %s %s=%q %s=%q", String, ABCD, decodeText(raw, ABCD), BADC, decodeText(raw, BADC))
 }
