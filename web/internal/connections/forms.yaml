@@ -1,0 +1,288 @@
+# The words of the forms for sources and sinks. Which options there are, of what kind and with what
+# default, comes from the connectors; a test holds this file against them. Of two groups that
+# describe a key, the first counts. `other` is for the types that are not named here.
+sources:
+  opcua:
+    title: OPC UA
+    about: PLCs and servers whose variables can be browsed
+    finder: tree
+    trusts: true
+    steps: [network, certificate, login]
+    groups: [opcua, login, opcua-security, source]
+  sparkplug:
+    title: Sparkplug B
+    about: Edge nodes that announce their metrics on an MQTT broker
+    finder: metrics
+    steps: [network, certificate, login]
+    groups: [broker, sparkplug, login, tls, source]
+  mqtt:
+    title: MQTT
+    about: Devices that publish JSON, text or binary payloads
+    finder: topics
+    steps: [network, certificate, login]
+    groups: [broker, mqtt, login, tls, payload, records, delimited, binary, protobuf, source]
+  modbus:
+    title: Modbus
+    about: Meters and drives, over TCP or a serial line
+    finder: registers
+    steps: [network]
+    groups: [modbus, serial, source]
+  health:
+    title: Gateway health
+    about: The gateway's own backlog, room and links, as tags
+    groups: [health, source]
+  other: {groups: [login, tls, source]}
+
+sinks:
+  nats:
+    title: NATS
+    about: A subject, kept in a JetStream stream if you name one
+    steps: [network, certificate]
+    groups: [nats, nats-login, login, jetstream, tls, sink, batch]
+  kinesis:
+    title: Amazon Kinesis
+    about: A data stream on AWS
+    steps: [network, certificate]
+    groups: [kinesis, aws-login, tls, sink, batch]
+  amqp:
+    title: AMQP 0-9-1
+    about: An exchange or a queue on RabbitMQ
+    steps: [network, certificate]
+    groups: [amqp-broker, amqp, login, tls, sink, batch]
+  amqp1:
+    title: AMQP 1.0
+    about: An address on a broker that speaks AMQP 1.0
+    steps: [network, certificate]
+    groups: [amqp-broker, amqp1, login, tls, sink, batch]
+  file:
+    title: File
+    about: A log on the gateway's own disk
+    groups: [file, sink]
+    refuses: [batch]
+  stdout:
+    title: Standard output
+    about: The gateway's own output, for a pipe or a container's log
+    groups: [sink]
+    refuses: [batch]
+  other: {groups: [login, tls, sink, batch]}
+
+groups:
+  source:
+    title: Storing
+    fields:
+      - {key: to, label: Stream, default: plant, hint: The stream that takes this source's values.}
+      - {key: timestamps, label: Time of a value, default: device, choices: [device, receipt], hint: Choose receipt if the device's clock cannot be trusted.}
+  login:
+    title: Login
+    fields:
+      - {key: username, label: User name, usual: true, default: none}
+      - {key: password, label: Password, usual: true}
+  tls:
+    title: Encryption
+    fields:
+      - {key: tls.ca, kind: file, label: Authorities to trust, default: the system's, hint: A PEM file.}
+      - {key: tls.server_name, label: Name in the server's certificate, default: the host of the address}
+      - {key: tls.cert, kind: file, label: Gateway's certificate, hint: "A PEM file, if the server asks for one."}
+      - {key: tls.key, kind: file, label: Gateway's private key, hint: A PEM file.}
+
+  opcua:
+    title: Reading
+    fields:
+      - {key: url, label: Server address, usual: true, example: "opc.tcp://192.168.0.10:4840"}
+      - key: security
+        label: Security
+        usual: true
+        choices: [strongest, none, Aes256_Sha256_RsaPss, Aes128_Sha256_RsaOaep, Basic256Sha256, Basic256, Basic128Rsa15]
+        hint: With any but none, you approve the server's certificate in the test.
+      - {key: every, label: Read every, usual: true, hint: "Such as 250ms, 1s or 5m."}
+      - {key: poll, label: Poll instead of subscribing}
+      - {key: deadband, label: Deadband at the server, default: none, hint: "Such as 0.5, or 1% of each variable's range."}
+      - {key: browse, label: Folders to read in full, hint: "A node ID or a path on each line. Their variables need no rows, and new ones join."}
+      - {key: browse_every, label: Look for new variables every}
+      - {key: queue_size, label: Values queued at the server, default: a minute's worth}
+      - {key: history, label: Fetch missed values as far back as, hint: 0s for never.}
+      - {key: timeout, label: Silence that counts as a lost link}
+      - {key: session_timeout, label: Session lasts through a cut of}
+  opcua-security:
+    title: Certificates
+    fields:
+      - {key: cert, kind: file, label: Gateway's certificate, default: made by the gateway, hint: "PEM or DER, with an application URI."}
+      - {key: key, kind: file, label: Gateway's private key, hint: An unencrypted RSA key.}
+      - {key: user_cert, kind: file, label: User's certificate, hint: To log in with a certificate in place of a password.}
+      - {key: user_key, kind: file, label: User's private key}
+      - {key: security_mode, label: Security mode, default: encrypt if offered, choices: [encrypt, sign]}
+
+  broker:
+    title: Broker
+    fields:
+      - {key: url, label: Broker address, usual: true, example: "mqtt://192.168.0.10:1883", hint: "Or mqtts://, ws:// or wss://."}
+      - {key: protocol, label: MQTT version, default: "5", choices: ["5", "3.1.1"], hint: The devices may use either.}
+      - {key: client_id, label: Client ID, default: made by the gateway}
+      - {key: keep_alive, label: Keep-alive, default: 10s}
+  sparkplug:
+    title: Sparkplug
+    fields:
+      - {key: groups, label: Groups, usual: true, default: all, hint: A group ID on each line.}
+      - {key: host_id, label: Primary host ID, default: none, hint: Publishes STATE for nodes that wait for their host.}
+      - {key: state_version, label: Form of STATE, choices: ["3.0", "2.2"]}
+      - {key: rebirth, label: Ask nodes to repeat their births}
+      - {key: rebirth_every, label: Ask a node at most every}
+      - {key: reorder_timeout, label: Wait for a message that is out of order}
+      - {key: keep_transient, label: Store transient metrics}
+  mqtt:
+    title: Broker
+    fields:
+      - {key: topics, label: Topics, usual: true, example: "plant/#", hint: "A filter on each line. + stands for one level, and # for all below."}
+      - {key: qos, label: Quality of service, choices: ["0", "1"], hint: "With 0, the broker keeps nothing while the gateway is away."}
+      - {key: session_expiry, label: Broker keeps messages for, default: 7d}
+      - {key: max_payload, label: Largest payload}
+  payload:
+    title: Payloads
+    fields:
+      - {key: format, label: Format, default: auto, choices: [auto, json, text, opcua, delimited, binary, protobuf]}
+      - {key: time.path, short: true, label: Field with the time, example: /ts, hint: "Or click it in a real payload, under Find tags."}
+      - {key: time.layout, label: Layout of the time, default: by its looks, hint: "rfc3339, unix, unix_ms, or such as 02.01.2006 15:04:05."}
+      - {key: time.zone, label: Time zone, default: UTC, hint: "For times that name none, such as Europe/Berlin."}
+  records:
+    title: Payloads that are lists of records
+    fields:
+      - {key: records.path, label: Field with the list, example: /values, hint: Empty if the payload itself is the list.}
+      - {key: records.name, label: A record's name, example: /id}
+      - {key: records.value, label: A record's value, example: /v}
+      - {key: records.quality, label: A record's quality, example: /q}
+      - {key: records.time.path, short: true, label: A record's time, example: /t}
+      - {key: records.time.layout, label: Layout of a record's time, default: by its looks}
+      - {key: records.time.zone, label: Zone of a record's time, default: UTC}
+      - {key: records.good, label: Qualities that mean Good, hint: One on each line.}
+  delimited:
+    title: Payloads of separated values
+    fields:
+      - {key: delimited.separator, label: Separator, default: ","}
+      - {key: delimited.decimal, label: Decimal mark, default: ".", choices: [".", ","]}
+      - {key: delimited.header, label: The first line names the columns}
+      - {key: delimited.columns, label: Columns, hint: A name on each line. An empty line leaves a column out.}
+  binary:
+    title: Binary payloads
+    fields:
+      - {key: binary.byte_order, label: Byte order, default: ABCD, choices: [ABCD, CDAB, BADC, DCBA]}
+      - {key: binary.size, label: Exact length in bytes, default: any}
+      - {key: binary.fields, label: Fields, hint: "Each needs a name and a datatype, such as uint16 or float32."}
+  protobuf:
+    title: Protobuf payloads
+    fields:
+      - {key: protobuf.file, kind: file, label: Schema, hint: A .proto file.}
+      - {key: protobuf.message, label: Message, default: the file's only one}
+      - {key: protobuf.imports, label: Folders with imported files, hint: One on each line.}
+
+  modbus:
+    title: Requests
+    fields:
+      - {key: url, label: Device address, usual: true, example: "tcp://192.168.0.10:502", hint: "Or rtu:///dev/ttyUSB0, or rtuovertcp://HOST:PORT."}
+      - {key: unit, label: Unit number, usual: true, hint: Also called the slave ID.}
+      - {key: every, label: Read every, usual: true, hint: "Such as 250ms, 1s or 5m."}
+      - {key: byte_order, label: Usual byte order, choices: [ABCD, CDAB, BADC, DCBA]}
+      - {key: timeout, label: Wait for an answer}
+      - {key: retries, label: Further tries}
+      - {key: delay, label: Silence before a request, default: 0s}
+      - {key: max_registers, label: Most registers in a request}
+      - {key: max_bits, label: Most bits in a request}
+      - {key: max_gap, label: Unlisted registers that a request may span, hint: Set 0 if reading a register can clear it.}
+  serial:
+    title: Serial line (rtu:// only)
+    fields:
+      - {key: baud, label: Baud rate}
+      - {key: parity, label: Parity, choices: [even, odd, none]}
+      - {key: stop_bits, label: Stop bits, choices: ["1", "2"]}
+  health:
+    title: Reading
+    fields:
+      - {key: every, label: Read every, usual: true, hint: Such as 10s or 5m.}
+
+  sink:
+    title: Sending
+    fields:
+      - {key: from, label: Streams to send, default: plant, hint: One on each line.}
+      - {key: format, label: Format, default: trig, choices: [trig, turtle, nquads, ntriples]}
+      - {key: start, label: A new sink starts at, default: earliest, hint: "earliest, latest, or a time such as 2026-01-01T00:00:00Z."}
+      - {key: drain, label: After an outage, choices: [in_order, live_first], hint: live_first sends new values ahead of the backlog.}
+      - {key: hold, label: Keep its backlog when the store is full, default: "true"}
+      - {key: max_rate, label: Most bytes a second, default: no cap, hint: Such as 100KiB.}
+      - {key: max_in_flight, label: Most records awaiting an answer}
+      - {key: max_in_flight_size, label: Most bytes awaiting an answer}
+      - {key: renamed_from, label: Takes over the backlog of, hint: The name of a sink that was removed.}
+  batch:
+    title: Batching
+    fields:
+      - {key: batch.max_messages, short: true, label: Messages in a batch, example: "100", hint: Setting any of these turns batching on.}
+      - {key: batch.compression, label: Compression, default: none, choices: [none, zstd, gzip]}
+      - {key: batch.max_size, label: Largest batch, default: 1MiB}
+      - {key: batch.wait, label: Wait for a batch to fill, default: 0s}
+
+  nats:
+    title: Server
+    fields:
+      - {key: url, label: Server address, usual: true, example: "nats://192.168.0.20:4222", hint: "For a cluster, one on each line."}
+      - {key: subject, label: Subject, usual: true, example: rdf.plant, hint: "It may hold {site}, {stream}, {source} and {asset}."}
+      - {key: jetstream.name, short: true, label: JetStream stream, usual: true, example: RDF, hint: "Created if missing. Without one, NATS keeps nothing."}
+      - {key: tls_first, label: The server starts with TLS}
+      - {key: inbox_prefix, label: Prefix for answers, default: _INBOX}
+  nats-login:
+    title: Other logins
+    fields:
+      - {key: token, label: Token}
+      - {key: nkey, label: NKey seed}
+      - {key: credentials, kind: file, label: Credentials file, hint: With a user's JWT and seed.}
+  jetstream:
+    title: JetStream
+    fields:
+      - {key: jetstream.domain, label: Domain, default: the server's own}
+      - {key: jetstream.subjects, label: Subjects of a new stream, default: made from the subject, hint: One on each line.}
+      - {key: jetstream.storage, label: Storage, default: file, choices: [file, memory]}
+      - {key: jetstream.replicas, label: Replicas, default: "1"}
+      - {key: jetstream.max_age, label: Keep messages for, default: no limit}
+      - {key: jetstream.max_size, label: Keep at most, default: no limit, hint: Such as 10GiB.}
+      - {key: jetstream.discard, label: "When full, discard", default: old, choices: [old, new], hint: "With new, messages wait in the gateway."}
+      - {key: jetstream.duplicate_window, label: Remember IDs for, default: the server's default}
+
+  kinesis:
+    title: Stream
+    fields:
+      - {key: stream_name, label: Stream name, usual: true, example: plant, hint: "The name, not the ARN."}
+      - {key: region, label: Region, usual: true, example: eu-west-1}
+      - {key: endpoint, label: Endpoint, default: the region's}
+      - {key: partition_key, label: Partition key, hint: "It may hold {site}, {stream}, {source} and {asset}."}
+      - {key: pack, label: Pack several messages into a record}
+      - {key: allow_unordered, label: Accept a stream that ignores partition keys}
+  aws-login:
+    title: Login
+    fields:
+      - {key: access_key_id, label: Access key ID, usual: true, hint: Leave the keys empty to use the machine's own AWS login.}
+      - {key: secret_access_key, label: Secret access key, usual: true}
+      - {key: session_token, label: Session token}
+      - {key: profile, label: Profile, hint: "Of the shared AWS files, in place of keys."}
+      - {key: role_arn, label: Role to assume}
+      - {key: external_id, label: External ID of the role}
+      - {key: sts_endpoint, label: STS endpoint, default: the region's}
+
+  amqp-broker:
+    title: Broker
+    fields:
+      - {key: url, label: Broker address, usual: true, example: "amqp://192.168.0.20:5672", hint: "amqps:// for TLS."}
+      - {key: sasl, label: Kind of login, default: by what is given, choices: [plain, external, anonymous]}
+  amqp:
+    title: Broker
+    fields:
+      - {key: exchange, label: Exchange, usual: true, default: the default exchange}
+      - {key: routing_key, label: Routing key, usual: true, example: plant, hint: "With the default exchange, the queue's name."}
+  amqp1:
+    title: Broker
+    fields:
+      - {key: address, label: Target address, usual: true, example: /queues/plant}
+      - {key: subject, label: Subject, default: none, hint: "It may hold {site}, {stream}, {source} and {asset}."}
+      - {key: hostname, label: Host to ask for, default: the host of the address, hint: "vhost:NAME selects a virtual host on RabbitMQ."}
+  file:
+    title: File
+    fields:
+      - {key: path, label: File, usual: true, example: out/plant.trig, hint: It and its folder are made if missing.}
+      - {key: max_size, label: Start a new file at, usual: true, default: no limit, hint: Such as 100MiB.}
+      - {key: keep, label: Old files to keep, usual: true, default: all}
