@@ -106,12 +106,12 @@ func (c *Client) Context(ctx context.Context, format string) ([]byte, error) {
 
 // Letters lists dead letters.
 func (c *Client) Letters(ctx context.Context, s pipeline.Selection) ([]pipeline.Letter, error) {
-	return call[[]Letter](ctx, c, "letters", s)
+	return call[[]pipeline.Letter](ctx, c, "letters", s)
 }
 
 // Retry retries dead letters, and lists them with their failures.
 func (c *Client) Retry(ctx context.Context, s pipeline.Selection) ([]pipeline.Letter, error) {
-	return call[[]Letter](ctx, c, "retry", s)
+	return call[[]pipeline.Letter](ctx, c, "retry", s)
 }
 
 // Purge deletes dead letters, and returns how many.
