@@ -1,4 +1,4 @@
-GOLANGCI_LINT_VERSION := v2.15.0
+GOLANGCI_LINT_VERSION := 2.12.2
 GOLANGCI_LINT := .tools/bin/golangci-lint
 GO_BUILD := CGO_ENABLED=0 go build -trimpath
 

@@ -123,7 +123,7 @@ func TestOffersKeepWhatDiffers(t *testing.T) {
 	if o := offers[0]; len(o.Instances()) != 199 || len(o.Signals) != 17 || o.Name != "meter" || o.Rows() != 201 {
 		t.Errorf("%s has %d instances of %d signals, in %d rows", o.Name, len(o.Instances()), len(o.Signals), o.Rows())
 	}
-	for _, want := range []string{"a,5/hr:0,,,0.01,,,\n", "a,6/hr:0,,,,,replaced in May,\n", "a,8/hr:99,a/line0/meter8/extra,"} {
+	for _, want := range []string{"a,5/hr:0,,,0.01,,\n", "a,6/hr:0,,,,,replaced in May\n", "a,8/hr:99,a/line0/meter8/extra,"} {
 		if !strings.Contains(table.String(), want) {
 			t.Errorf("the table lacks %q", want)
 		}

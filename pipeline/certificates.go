@@ -33,19 +33,19 @@ type Certificate struct {
 	Expires time.Time `json:"expires"`
 }
 
-// problem returns "" while there is time.
-func (c Certificate) problem(now time.Time) string {
-	verb := "expires"
+// problem has no cause while there is time.
+func (c Certificate) problem(now time.Time) Problem {
+	verb, whose := "expires", "its"
 	if left := c.Expires.Sub(now); left > expiryNotice {
-		return ""
+		return Problem{}
 	} else if left < 0 {
 		verb = "expired"
 	}
-	part := c.Kind
-	if c.Name != "" {
-		part += " " + c.Name
+	if c.Name == "" {
+		whose = "the web server's"
 	}
-	return fmt.Sprintf("%s: its %s certificate %q %s on %s", part, c.Role, c.Subject, verb, c.Expires.UTC().Format(time.DateOnly))
+	cause := fmt.Sprintf("%s %s certificate %q %s on %s", whose, c.Role, c.Subject, verb, c.Expires.UTC().Format(time.DateOnly))
+	return Problem{c.Kind, c.Name, cause, "replace it with a newer one"}
 }
 
 // certificates keeps Status from reading files each time.

@@ -32,9 +32,11 @@ type ClockStatus struct {
 	Steps uint64 `json:"steps"`
 }
 
-func (c ClockStatus) problem() string {
-	return "the clock is not synchronised, and says " + c.Time.UTC().Format("2006-01-02 15:04 UTC") +
-		"; the readings that it stamps are marked Uncertain. Give the machine a time server, or set `clock: trusted` if it can have none"
+func (c ClockStatus) problem() Problem {
+	return Problem{
+		"clock", "", "the clock is not synchronised, and says " + c.Time.UTC().Format("2006-01-02 15:04 UTC") + ", so the readings that it stamps are marked Uncertain",
+		"give the machine a time server, or set `clock: trusted` if it can have none",
+	}
 }
 
 func (g *Gateway) useClock(plan *Plan, machine clock.Machine) {
@@ -73,7 +75,7 @@ func (g *Gateway) checkClock() {
 	g.clock.Check(clock.Policy(g.now.Load().plan.Config.Clock))
 	status := g.clockStatus()
 	if was := g.clockWas; status.Doubted && !was.Doubted {
-		g.log.Warn(status.problem())
+		g.log.Warn(status.problem().String())
 	} else if status.Synchronised && was.Doubted {
 		g.log.Info("the clock is synchronised")
 	}

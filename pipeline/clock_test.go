@@ -46,7 +46,7 @@ func TestReadingsSayWhetherTheClockWasSynchronised(t *testing.T) {
 	g := b.start(p)
 	emit(t, g, untimed(1))
 	emit(t, g, eventOf(1, tag.Int(2))) // with the device's time
-	if s := g.Status(); s.Clock.Synchronised || !strings.Contains(strings.Join(s.Problems(), "\n"), "the clock is not synchronised") {
+	if s := g.Status(); s.Clock.Synchronised || !strings.Contains(fmt.Sprint(s.Problems()), "the clock is not synchronised") {
 		t.Errorf("got %+v and %q", s.Clock, s.Problems())
 	}
 

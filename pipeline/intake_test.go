@@ -62,7 +62,7 @@ func TestValuesThatCannotBeStoredBecomeDeadLetters(t *testing.T) {
 		t.Errorf("got the dead letters %+v", all)
 	}
 	status := g.Status()
-	if problems := status.Problems(); len(problems) != 1 || !strings.Contains(problems[0], "raise max_tags") {
+	if problems := status.Problems(); len(problems) != 1 || !strings.Contains(problems[0].Remedy, "raise max_tags") {
 		t.Errorf("got the problems %q", problems)
 	}
 

@@ -119,7 +119,7 @@ func (g *Gateway) releaseCursors(plan *Plan, stopped map[string]*sink) {
 			if orphan.Waiting == 0 || !c.Holds() || stopped[orphan.Sink].caughtUp(c) {
 				c.Remove()
 			} else {
-				g.log.Warn(orphan.problem())
+				g.log.Warn(orphan.problem().String())
 			}
 		}
 	}

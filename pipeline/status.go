@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"fmt"
 	"maps"
 	"time"
 
@@ -118,49 +117,4 @@ func (s *Status) NotReady() (reasons []string) {
 		}
 	}
 	return reasons
-}
-
-// Problems returns all that needs attention, with remedies where they are known.
-func (s *Status) Problems() (problems []string) {
-	add := func(cause, format string, args ...any) {
-		if cause != "" {
-			problems = append(problems, fmt.Sprintf(format, args...)+cause)
-		}
-	}
-	add(s.Store.Blocked, "the sources are blocked, as ")
-	add(s.Store.CursorError, "the cursors cannot be saved: ")
-	add(s.ReloadError, "the configuration on disk was refused, and an older one is running:\n")
-	if s.Clock.Doubted {
-		problems = append(problems, s.Clock.problem())
-	}
-	for _, c := range s.Certificates {
-		add(c.problem(s.Clock.Time), "")
-	}
-	for _, orphan := range s.Orphans {
-		problems = append(problems, orphan.problem())
-	}
-	for _, name := range sortedKeys(s.Sinks) {
-		add(s.Sinks[name].Error, "sink %s: ", name)
-		for _, stream := range sortedKeys(s.Sinks[name].Streams) {
-			if b := s.Sinks[name].Streams[stream]; b.Dropped+b.Damaged > 0 {
-				problems = append(problems, fmt.Sprintf("sink %s never got some of %s: %d dropped for room, %d damaged on disk", name, stream, b.Dropped, b.Damaged))
-			}
-		}
-	}
-	for _, name := range sortedKeys(s.Streams) {
-		add(s.Streams[name].Error, "stream %s: ", name)
-	}
-	for _, name := range sortedKeys(s.Sources) {
-		source := s.Sources[name]
-		add(source.Error, "source %s: ", name)
-		for _, subject := range sortedKeys(source.Warnings) {
-			add(source.Warnings[subject], "source %s: %s: ", name, subject)
-		}
-	}
-	return problems
-}
-
-func (o Orphan) problem() string {
-	return fmt.Sprintf("the backlog of %[2]s (%[1]d waiting) is kept for the sink %[3]s, which no longer reads it, and will fill the store; "+
-		"have the sink read it again, give its successor `renamed_from: %[3]s`, or run `gateway forget %[3]s`", o.Waiting, o.Stream, o.Sink)
 }

@@ -136,7 +136,7 @@ func (v *statusView) printProblems() {
 	}
 	for _, problem := range problems[:min(len(problems), maxProblemsShown)] {
 		indent := "- "
-		for line := range strings.SplitSeq(problem, "\n") {
+		for line := range strings.SplitSeq(problem.String(), "\n") {
 			fmt.Fprintln(v.w, indent+plain(line))
 			indent = "  "
 		}

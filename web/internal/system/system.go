@@ -2,7 +2,6 @@
 package system
 
 import (
-	"strings"
 	"time"
 
 	"github.com/taglift/taglift/pipeline"
@@ -18,20 +17,12 @@ type Status struct {
 	Now time.Time `json:"now"`
 	// Problems has the first of ProblemCount. The sources' warnings are among
 	// them, and are not repeated in Sources.
-	Problems     []Problem `json:"problems"`
-	ProblemCount int       `json:"problem_count"`
+	Problems     []pipeline.Problem `json:"problems"`
+	ProblemCount int                `json:"problem_count"`
 	// Troubled counts the warnings of each source.
 	Troubled map[string]int `json:"troubled"`
 	// Inputs has the sources or streams that feed each stream.
 	Inputs map[string][]string `json:"inputs"`
-}
-
-// Problem is something that needs attention.
-type Problem struct {
-	About  string `json:"about"`
-	Name   string `json:"name,omitempty"`
-	Cause  string `json:"cause"`
-	Remedy string `json:"remedy,omitempty"`
 }
 
 // Routes returns the package's part of the API.
@@ -45,17 +36,10 @@ func Routes(env *api.Env, logs *Logs) []api.Route {
 }
 
 func statusOf(g *pipeline.Gateway) Status {
-	s := Status{Status: g.Status(), Now: time.Now(), Problems: []Problem{}, Troubled: map[string]int{}, Inputs: map[string][]string{}}
+	s := Status{Status: g.Status(), Now: time.Now(), Problems: []pipeline.Problem{}, Troubled: map[string]int{}, Inputs: map[string][]string{}}
 	problems := s.Status.Problems()
 	s.ProblemCount = len(problems)
-	for _, text := range problems[:min(len(problems), maxProblems)] {
-		p := Problem{About: "gateway", Cause: text}
-		if head, rest, ok := strings.Cut(text, ": "); ok && strings.Count(head, " ") == 1 {
-			p.About, p.Name, _ = strings.Cut(head, " ")
-			p.Cause, p.Remedy, _ = strings.Cut(rest, "; ")
-		}
-		s.Problems = append(s.Problems, p)
-	}
+	s.Problems = append(s.Problems, problems[:min(len(problems), maxProblems)]...)
 	for name, source := range s.Sources {
 		s.Troubled[name], source.Warnings = len(source.Warnings), nil
 		s.Sources[name] = source

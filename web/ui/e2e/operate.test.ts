@@ -49,7 +49,7 @@ sinks:
   const [host = "", port = ""] = plant.MQTT.split(":");
   execFileSync("mosquitto_pub", ["-h", host, "-p", port, "-q", "1", "-t", "scale", "-m", '{"weight": <img src=x>']);
   await expect(page.getByRole("listitem").filter({ hasText: "Source plc:" })).toContainText(/refused.*Check/s);
-  await expect(page.getByRole("listitem").filter({ hasText: "Sink cloud:" })).toBeVisible();
+  await expect(page.getByRole("listitem").filter({ hasText: "Sink cloud:" })).toContainText("Check the uplink");
   await expect(page.getByRole("link", { name: "1 dead letter" })).toBeVisible();
   await inspect(page, "overview-problems");
 

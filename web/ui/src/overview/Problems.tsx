@@ -17,14 +17,16 @@ function placeOf({ about, name }: Problem): [text: string, address: string] | un
       return ["Tags", href(["tags"], { source: name, filter: "bad" })];
     case "backlog":
       return ["Replay", href(["data", "replay"])];
-    case "letters":
-      return ["Dead letters", href(["data", "dead-letters"])];
+    case "stream":
+      return ["Streams", href(["streams"])];
+    case "configuration":
+      return ["History", href(["system", "history"])];
     case "store":
       return ["Settings", href(["system", "settings"])];
   }
 }
 
-const subjects: Record<string, string> = { source: "Source", tag: "Source", sink: "Sink", stream: "Stream" };
+const subjects: Record<string, string> = { source: "Source", tag: "Source", sink: "Sink", backlog: "Sink", stream: "Stream" };
 
 export function Problems({ status }: { status: Status }) {
   const [all, setAll] = useState(false);
@@ -41,7 +43,7 @@ export function Problems({ status }: { status: Status }) {
         {shown.map((problem, i) => {
           const place = placeOf(problem);
           return (
-            <li key={i} class={problem.about === "tag" || problem.about === "letters" ? "warn" : "bad"}>
+            <li key={i} class={problem.about === "tag" ? "warn" : "bad"}>
               <Icon name="warning" />
               <div class="notice-text">
                 {problem.name && subjects[problem.about] && <strong>{`${subjects[problem.about]} ${problem.name}: `}</strong>}
