@@ -26,20 +26,60 @@ const (
 )
 
 type syntax struct {
-	name, mediaType string
-	terse           bool // it has prefixes, "a" and ";"
-	newWriter       func(io.Writer, rdf.Options) rdf.Writer
+	name, mediaType, extension string
+	terse                      bool // it has prefixes, "a" and ";"
+	newReader                  func(io.Reader, rdf.Options) rdf.Reader
+	newWriter                  func(io.Writer, rdf.Options) rdf.Writer
 }
 
 var syntaxes = [...]syntax{
-	TriG:     {"trig", trig.MediaType, true, trig.NewWriter},
-	Turtle:   {"turtle", turtle.MediaType, true, turtle.NewWriter},
-	NQuads:   {"nquads", nquads.MediaType, false, nquads.NewWriter},
-	NTriples: {"ntriples", ntriples.MediaType, false, ntriples.NewWriter},
+	TriG:     {"trig", trig.MediaType, ".trig", true, trig.NewReader, trig.NewWriter},
+	Turtle:   {"turtle", turtle.MediaType, ".ttl", true, turtle.NewReader, turtle.NewWriter},
+	NQuads:   {"nquads", nquads.MediaType, ".nq", false, nquads.NewReader, nquads.NewWriter},
+	NTriples: {"ntriples", ntriples.MediaType, ".nt", false, ntriples.NewReader, ntriples.NewWriter},
 }
+
+// Formats returns every format, the default first.
+func Formats() []Format {
+	formats := make([]Format, len(syntaxes))
+	for i := range formats {
+		formats[i] = Format(i)
+	}
+	return formats
+}
+
+// FormatOf returns the format that hint stands for: its name ("turtle"), a
+// content type ("text/turtle; version=1.2-messages") or the name of a file
+// ("out/plant.ttl"). The version is a content type's, for rdf.Options.
+func FormatOf(hint string) (Format, rdf.Version, error) {
+	lower := strings.ToLower(hint)
+	mediaType, _, _ := strings.Cut(lower, ";")
+	var names []string
+	for i, s := range syntaxes {
+		switch {
+		case strings.TrimSpace(mediaType) == s.mediaType:
+			_, version, err := rdf.ParseMediaType(hint)
+			return Format(i), version, err
+		case strings.ReplaceAll(lower, "-", "") == s.name, strings.HasSuffix(lower, s.extension):
+			return Format(i), "", nil
+		}
+		names = append(names, s.name)
+	}
+	return 0, "", fmt.Errorf("unknown format %.200q%s", hint, suggest.Hint(hint, names))
+}
+
+// NewReader returns a reader of documents and logs in the format.
+func (f Format) NewReader(r io.Reader, o rdf.Options) rdf.Reader { return syntaxes[f].newReader(r, o) }
+
+// NewWriter returns a writer of the format. It writes a log if o.Version is a
+// log's, such as rdf.Version12Messages, and otherwise one plain document.
+func (f Format) NewWriter(w io.Writer, o rdf.Options) rdf.Writer { return syntaxes[f].newWriter(w, o) }
 
 // String returns the format's name in the configuration.
 func (f Format) String() string { return syntaxes[f].name }
+
+// Extension returns what ends the name of a file in the format, such as ".ttl".
+func (f Format) Extension() string { return syntaxes[f].extension }
 
 // MediaType returns the content type of one message as a plain document.
 func (f Format) MediaType() string { return syntaxes[f].mediaType }

@@ -1,0 +1,45 @@
+package message
+
+import (
+	"time"
+
+	"github.com/taglift/taglift/rdf"
+)
+
+// TimestampPath is the property that gives an enveloped message its time.
+const TimestampPath = "http://www.w3.org/ns/prov#generatedAtTime"
+
+const (
+	messageClass = Namespace + "Message"
+	hasPart      = "http://purl.org/dc/terms/hasPart"
+)
+
+// Envelope returns a message's quads with those of the default graph moved to
+// the graph named id, which must be an IRI. The default graph then describes
+// the message: its type, its time unless that is zero, and any named graphs of
+// its own, which stay as they are because graphs do not nest.
+func Envelope(quads []rdf.Quad, id string, at time.Time) []rdf.Quad {
+	name := rdf.IRI(id)
+	wrapped := make([]rdf.Quad, 0, len(quads)+2)
+	describe := func(predicate string, object rdf.Term) {
+		wrapped = append(wrapped, rdf.Quad{Subject: name, Predicate: rdf.IRI(predicate), Object: object})
+	}
+	describe(rdf.RDFType, rdf.IRI(messageClass))
+	if !at.IsZero() {
+		describe(TimestampPath, rdf.Literal(at.UTC().Format(time.RFC3339Nano), rdf.XSDDateTime))
+	}
+	seen := map[rdf.Term]bool{}
+	for _, q := range quads {
+		if !q.Graph.IsZero() && !seen[q.Graph] {
+			seen[q.Graph] = true
+			describe(hasPart, q.Graph)
+		}
+	}
+	for _, q := range quads {
+		if q.Graph.IsZero() {
+			q.Graph = name
+		}
+		wrapped = append(wrapped, q)
+	}
+	return wrapped
+}
