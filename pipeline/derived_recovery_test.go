@@ -71,27 +71,17 @@ func TestEachOutputIsCompletedByItself(t *testing.T) {
 // The clock is a stand-in, which shows 1980 until it is set.
 func TestAWindowOutlastsTheSettingOfTheClock(t *testing.T) {
 	p := newPlant(t, "store: {commit_every: 1ms}\nstreams: {hour: {window: {size: 1h}, aggregate: count}}")
-	plan, err := p.loader.Load()
-	check(t, err)
-	g, err := Open(plan, p.loader.Log)
-	check(t, err)
-	wrongBy, machine := time.Until(time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC)), g.steps.read
-	g.steps.zero = g.steps.zero.Add(wrongBy)
-	g.steps.read = func() (time.Time, time.Duration) {
-		shown, elapsed := machine()
-		return shown.Add(wrongBy), elapsed
-	}
-	g.Start()
+	machine := &box{}
+	machine.offset.Store(int64(time.Until(time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC))))
+	g := machine.start(p)
 	series := seriesNamed("m", "a")
 	read := func(seconds ...int64) {
 		for _, second := range seconds {
-			feedDirectly(t, g, message.Message{Received: time.Now().Add(wrongBy).UnixNano(), Readings: []message.Reading{{Series: series, Time: second * 1e9, Value: tag.Int(1)}}})
+			feedDirectly(t, g, message.Message{Received: g.clock.Now().UnixNano(), Readings: []message.Reading{{Series: series, Time: second * 1e9, Value: tag.Int(1)}}})
 		}
 	}
 	read(1, 2)
-	g.steps.mu.Lock()
-	wrongBy = 0
-	g.steps.mu.Unlock()
+	machine.offset.Store(0)
 	awaitStreams(t, g, time.Now().Add(-time.Minute))
 	read(3, 4000, 4001)
 	want := []string{"hour/m/a/count to 3600 = 3"}
