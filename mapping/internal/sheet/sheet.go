@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/taglift/taglift/internal/textfile"
 )
 
 // maxTitleRows bounds the search for the header.
@@ -77,7 +79,7 @@ func read(r *csv.Reader) (Row, error) {
 		return Row{}, err
 	}
 	for i := range cells {
-		cells[i] = unguard(strings.TrimSpace(cells[i]))
+		cells[i] = textfile.UnguardCell(strings.TrimSpace(cells[i]))
 	}
 	for len(cells) > 0 && cells[len(cells)-1] == "" {
 		cells = cells[:len(cells)-1]

@@ -3,6 +3,8 @@ package sheet
 import (
 	"slices"
 	"strings"
+
+	"github.com/taglift/taglift/internal/textfile"
 )
 
 // File is a text and the table that was read from it, for writing a changed table
@@ -197,7 +199,7 @@ func (f *File) line(cells []string) string {
 }
 
 func (f *File) field(cell string) string {
-	cell = guard(strings.TrimSpace(cell))
+	cell = textfile.GuardCell(strings.TrimSpace(cell))
 	if strings.ContainsRune(cell, f.table.separator) || strings.ContainsAny(cell, "\"\r\n") {
 		return `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
 	}

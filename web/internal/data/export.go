@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/taglift/taglift/internal/textfile"
 	"github.com/taglift/taglift/message"
 	"github.com/taglift/taglift/pipeline"
 	"github.com/taglift/taglift/tag"
@@ -66,22 +67,14 @@ func startCSV(w io.Writer, period pipeline.Period) func(*message.Message) error 
 			}
 			value, s := r.Value.String(), r.Series
 			if kind := r.Value.Kind(); kind == tag.KindString || kind == tag.KindBytes {
-				value = asText(value)
+				value = textfile.GuardCell(value)
 			}
 			at := time.Unix(0, r.Time).UTC().Format(time.RFC3339Nano)
-			_ = out.Write([]string{at, asText(s.Name), value, asText(s.Symbol), r.Quality.String(), asText(s.Asset), m.Source}) // See out.Error.
+			_ = out.Write([]string{at, textfile.GuardCell(s.Name), value, textfile.GuardCell(s.Symbol), r.Quality.String(), textfile.GuardCell(s.Asset), m.Source}) // See out.Error.
 		}
 		out.Flush()
 		return out.Error()
 	}
-}
-
-// asText keeps a spreadsheet from taking text for a formula.
-func asText(text string) string {
-	if text != "" && (text[0] == '=' || text[0] == '+' || text[0] == '-' || text[0] == '@' || text[0] <= ' ') {
-		return "'" + text
-	}
-	return text
 }
 
 type describing struct {

@@ -50,6 +50,9 @@ func statusOf(g *pipeline.Gateway) Status {
 	}
 	for name, stream := range c.Streams {
 		s.Inputs[name] = stream.From
+		for _, route := range stream.Routes {
+			s.Inputs[route] = []string{name}
+		}
 	}
 	return s
 }

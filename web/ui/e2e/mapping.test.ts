@@ -96,11 +96,17 @@ test("maps by rule and by type, moves an asset, and previews under a template of
   await test.step("the template editor completes, marks errors, and lets Tab out", async () => {
     await tab("Template");
     const editor = page.getByRole("textbox", { name: "Template text" });
-    await editor.fill("CONSTRUCT {\n?observation sosa:hasSimpleResult ?valeu .\n}");
+    // Filling over coloured text would have Chromium itself add inline styles.
+    const write = async (text: string) => {
+      await editor.press("Control+a");
+      await editor.press("Delete");
+      await editor.fill(text);
+    };
+    await write("CONSTRUCT {\n?observation sosa:hasSimpleResult ?valeu .\n}");
     await expect(page.getByRole("alert")).toContainText('Line 2: unknown variable ?valeu; did you mean "value"?');
     await expect(editor.locator(".cm-lintRange-error")).toHaveText("?valeu");
     await inspect(page, "template");
-    await editor.fill("CONSTRUCT {\n?observation rdf:value ?value ; ");
+    await write("CONSTRUCT {\n?observation rdf:value ?value ; ");
     await editor.press("Control+End");
     await editor.pressSequentially("sosa:madeByS");
     await page.getByRole("option", { name: "sosa:madeBySensor" }).click();

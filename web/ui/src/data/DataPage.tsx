@@ -14,7 +14,8 @@ export function DataPage() {
       <Loaded load={useStatus()}>
         {(status) => {
           const streams = Object.keys(status.streams).filter((name) => name !== "dead-letters");
-          streams.sort((a, b) => Number(status.streams[a]?.derived ?? false) - Number(status.streams[b]?.derived ?? false));
+          const measured = (name: string) => Number(status.inputs[name]?.some((input) => input in status.sources) ?? false);
+          streams.sort((a, b) => measured(b) - measured(a));
           const letters = status.store.dead_letters;
           const tabs = [
             { id: "live", title: "Live", content: <Tail streams={streams} /> },
