@@ -1,4 +1,5 @@
-// Package sparql parses SPARQL CONSTRUCT templates.
+// Package sparql parses and evaluates SPARQL 1.1 queries, their continuous form
+// RSP-QL, and CONSTRUCT templates.
 package sparql
 
 import (
@@ -18,11 +19,15 @@ type Construct struct {
 
 	// Lines has the line where each variable and blank node first appears.
 	Lines map[rdf.Term]int
+
+	// Binds are the WHERE clause, in the order in which they are to be evaluated.
+	// No two bind the same variable.
+	Binds []Bind
 }
 
 // ParseConstruct parses PREFIX and BASE declarations, CONSTRUCT { triples },
-// and an optional, empty WHERE {}. The text may use the given prefixes without
-// declaring them, and may override them.
+// and an optional WHERE { } that holds only BINDs. The text may use the given
+// prefixes without declaring them, and may override them.
 //
 // The error joins a *rdf.SyntaxError for each mistake found, up to 100.
 func ParseConstruct(text string, prefixes []rdf.Prefix) (*Construct, error) {
