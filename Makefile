@@ -1,6 +1,8 @@
 GOLANGCI_LINT_VERSION := 2.12.2
 GOLANGCI_LINT := .tools/bin/golangci-lint
 GO_BUILD := CGO_ENABLED=0 go build -trimpath
+# What tests and linters compile with, so that they share the work.
+CHECKED := CGO_ENABLED=1 GOFLAGS="$$GOFLAGS -trimpath -race"
 
 # Narrow a target like this: make test PKG=./store/...
 PKG ?= ./...
@@ -8,7 +10,7 @@ TEST_TIMEOUT ?= 10m
 FUZZ_TIME ?= 10s
 
 .DEFAULT_GOAL := build
-.PHONY: ui build demo test test-deps lint linter cross torture bench fuzz help
+.PHONY: ui build demo test test-go test-ui test-deps lint lint-go lint-ui linter torture bench bench-ui fuzz help
 
 ui: ## Build the web UI, which the next Go build embeds
 	@bash scripts/build-ui
@@ -19,24 +21,32 @@ build: ui ## Build the static binary bin/gateway, with the web UI
 demo: build ## Build, then run a simulated plant and a gateway
 	bin/gateway demo
 
-test: test-deps ## Install what the tests need, then run them with the race detector
-	go test -race -timeout $(TEST_TIMEOUT) $(PKG)
+# The pages are left out when PKG narrows a target.
+ALL := $(filter ./...,$(PKG))
+
+test: test-go $(if $(ALL),test-ui) ## Install what the tests need, then run them all
+
+test-go: test-deps ## Only run the Go tests, with the race detector
+	$(CHECKED) go test -vet off -timeout $(TEST_TIMEOUT) $(PKG)
+
+test-ui: test-deps build ## Only run the tests of the pages, in Chromium
+	cd web/ui && npm test --silent
 
 test-deps: ## Only install what the tests need
 	@bash scripts/install-test-deps
 
-# -race changes nothing that is checked, but lets lint and test share one compilation.
-lint: linter ## Run gofmt, go vet and golangci-lint
+lint: lint-go $(if $(ALL),lint-ui) ## Run gofmt, go vet, golangci-lint, tsc and ESLint
+
+lint-go: linter
 	@bash scripts/check-format $(PKG)
-	go vet -race $(PKG)
-	GOFLAGS="$$GOFLAGS -race" $(GOLANGCI_LINT) run $(PKG)
+	$(CHECKED) go vet $(PKG)
+	$(CHECKED) $(GOLANGCI_LINT) run $(PKG)
+
+lint-ui: ui
+	cd web/ui && npm run --silent lint
 
 linter: ## Only install golangci-lint, into .tools/bin
 	@bash scripts/install-linter $(GOLANGCI_LINT_VERSION)
-
-cross: ## Build bin/gateway-linux-arm64 and bin/gateway-linux-armv7
-	GOOS=linux GOARCH=arm64 $(GO_BUILD) -o bin/gateway-linux-arm64 ./cmd/gateway
-	GOOS=linux GOARCH=arm GOARM=7 $(GO_BUILD) -o bin/gateway-linux-armv7 ./cmd/gateway
 
 torture: build test-deps ## Crash the store and the binary thousands of times; needs root, for a loop device
 	go test -count 1 -timeout 30m -v -run '^TestCrashes$$' ./store -crashes 10000
@@ -45,6 +55,9 @@ torture: build test-deps ## Crash the store and the binary thousands of times; n
 
 bench: ## Run the Go benchmarks, one package at a time
 	go test -p 1 -run '^$$' -bench . -benchmem $(PKG)
+
+bench-ui: test-deps build ## Time the Tags page with 100,000 tags, in Chromium
+	cd web/ui && npx playwright test --project bench
 
 fuzz: ## Run each fuzz target for FUZZ_TIME
 	@bash scripts/fuzz $(FUZZ_TIME) $(PKG)
