@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -10,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/taglift/taglift/internal/box"
 	"github.com/taglift/taglift/internal/testenv"
 )
 
@@ -47,7 +47,7 @@ func TestImage(t *testing.T) {
 	})
 	t.Run("edk2", func(t *testing.T) {
 		l := newLife(t, w, "/usr/share/qemu-efi-aarch64/QEMU_EFI.fd", "uefi")
-		l.live(l.provision, l.changeNetwork, l.powerCut, l.refuseBundles, l.updateByCommand, l.rollBackHang)
+		l.live(l.provision, l.useService, l.changeNetwork, l.powerCut, l.refuseBundles, l.updateByCommand, l.rollBackHang)
 	})
 }
 
@@ -79,6 +79,7 @@ func newLife(t *testing.T, w *workshop, firmware, board string) *life {
 
 // live takes steps, each of which returns what it has shown.
 func (l *life) live(steps ...func() string) {
+	defer l.saveJournal()
 	for _, step := range steps {
 		start := time.Now()
 		shown := step()
@@ -135,10 +136,38 @@ func (l *life) provision() string {
 	if size, _ := strconv.Atoi(l.says("df -m --output=size /etc/taglift | tail -1")); size < 2000 {
 		l.t.Errorf("the data partition has grown to only %d MiB", size)
 	}
+	var status json.RawMessage
+	check(l.t, l.call("GET", "/status", nil, &status))
+	contains(l.t, string(status), "the clock is not synchronised")
 	l.subscribed()
 	publish(l.t, l.plant, "plant/oven", counter(0, 200))
 	l.delivered("oven/n", 200)
 	return "provisioned, and passed 200 values with " + l.says(`sed -n 's/MemAvailable: *//p' /proc/meminfo`) + " of memory available"
+}
+
+// useService tries what only a running systemd can show of the hardened unit.
+func (l *life) useService() string {
+	l.says(`cd /etc/taglift && cp gateway.yaml tags.csv /run && echo secret >/run/broker &&
+		mkdir /run/systemd/system/taglift.service.d &&
+		printf '[Service]\nLoadCredential=broker:/run/broker\n' >/run/systemd/system/taglift.service.d/secret.conf &&
+		sed -i 's/broker-secret/"${credential:broker}"/' gateway.yaml && systemctl daemon-reload && systemctl restart taglift`)
+	ports := []string{"ttyS0", "ttyUSB0"}
+	for _, port := range ports {
+		l.says(fmt.Sprintf(`cd /etc/taglift && echo %s,hr:0,%[1]s >>tags.csv &&
+			sed -i '/^sources:/a\  %[1]s: {type: modbus, url: "rtu:///dev/%[1]s"}' gateway.yaml`, port))
+	}
+	l.says("systemctl reload taglift")
+	for _, port := range ports {
+		l.eventually("a Modbus request on "+port, func() error {
+			sent, err := os.ReadFile(l.disk + "." + port)
+			check(l.t, err)
+			return atLeast(1, bytes.Count(sent, []byte{1, 3, 0, 0, 0, 1, 0x84, 0x0a}))
+		})
+	}
+	l.says(`cd /etc/taglift && echo 'snks: {}' >>gateway.yaml && ! systemctl reload taglift &&
+		cp /run/gateway.yaml /run/tags.csv . && systemctl reload taglift`)
+	l.logIn(imagePassword)
+	return "read a credential, reloaded, refused a mistake, and polled a UART and a USB adapter"
 }
 
 func (l *life) changeNetwork() string {
@@ -212,81 +241,6 @@ func (l *life) secretsAreGone() {
 			l.t.Errorf("%q on the set-up partition: want %v", text, want)
 		}
 	}
-}
-
-func (l *life) refuseBundles() string {
-	for _, bundle := range []string{l.unsignedBundle(l.t), l.tinyBundle(l.t, "foreign.img", "foreign", "stranger")} {
-		err := l.call("POST", "/appliance/update", l.open(bundle), nil)
-		if err == nil {
-			l.t.Fatalf("%s was installed", bundle)
-		}
-		contains(l.t, err.Error(), "422", "not an update signed with a key that this box trusts", "ignature")
-	}
-	l.until(`"state":"none"`)
-	l.says("cmp -n 65536 /dev/zero /run/taglift-disk/root-b")
-	return "refused an unsigned bundle, and one signed by a stranger"
-}
-
-func (l *life) install(bundle string) {
-	var status box.Status
-	check(l.t, l.call("POST", "/appliance/update", l.open(bundle), &status))
-	if status.Update.State != box.Installed {
-		l.t.Fatalf("after installing: %+v", status.Update)
-	}
-	_ = l.call("POST", "/appliance/restart", nil, nil) // The box may go down before it has answered.
-}
-
-func (l *life) updateByAPI() string {
-	l.install(l.path("2.raucb"))
-	return l.confirmed() + ", through the API"
-}
-
-func (l *life) updateByCommand() string {
-	out, _ := l.ssh("gateway update -", l.open(l.path("2.raucb"))) // The restart may cut SSH off.
-	contains(l.t, out, "Running 1 from slot a.", "2 is installed")
-	return l.confirmed() + ", by `gateway update`"
-}
-
-func (l *life) confirmed() string {
-	l.shows("starting slot b taglift.trial")
-	start := time.Now()
-	l.logIn(imagePassword)
-	l.until(`{"version":"2","slot":"b"`, `"state":"confirmed"`)
-	l.trialTook = time.Since(start)
-	if now := l.says(identityCommand); now != l.identity {
-		l.t.Errorf("the box was\n%s\nand is now\n%s", l.identity, now)
-	}
-	return "installed and confirmed version 2"
-}
-
-func (l *life) rollBackCrash() string {
-	return l.rollBack(l.tinyBundle(l.t, "kernel.img", "crashes", "builder"), "crashes", "Kernel panic")
-}
-
-// rollBackHang leaves the broken root more time than the good one needed.
-func (l *life) rollBackHang() string {
-	return l.rollBack(l.hangingBundle(l.t, l.trialTook+time.Minute), "hangs", "slot a was not confirmed")
-}
-
-func (l *life) rollBack(bundle, version, lastWords string) string {
-	l.link.Down()
-	l.forgetful()
-	l.subscribed()
-	publish(l.t, l.plant, "plant/backlog", counter(0, 500))
-	l.eventually("acknowledgements", func() error { return atLeast(500, l.acknowledged()) })
-	l.forgetful()
-
-	l.install(bundle)
-	l.shows("starting slot a taglift.trial")
-	l.shows(lastWords)
-	if rest := l.shows("Taglift: starting slot"); rest != "b" {
-		l.t.Fatalf("after the broken update, GRUB started slot %s", rest)
-	}
-	l.logIn(imagePassword)
-	l.until(`{"version":"2","slot":"b"`, `{"state":"rolled_back","version":"`+version+`"}`)
-	l.link.Restore()
-	l.delivered("sensors/plant/backlog/n", 500)
-	return "rolled back a root that " + version + ", with the backlog of 500 whole"
 }
 
 func (l *life) resetAtConsole() string {

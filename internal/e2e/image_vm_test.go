@@ -24,7 +24,8 @@ import (
 const bootPatience = 25 * time.Minute
 
 // vm is a box with three ports: to the plant's broker, to the uplink's NATS, and
-// to a switch with nothing else on it. It can reach nothing more.
+// to a switch with nothing else on it. It can reach nothing more. Its clock has lost
+// its battery, and its two serial ports write to files.
 type vm struct {
 	*workshop
 	t                    *testing.T
@@ -55,7 +56,7 @@ func newVM(t *testing.T, w *workshop, firmware, disk, broker, uplink string) *vm
 func (v *vm) powerOn() {
 	relay := func(guest, host string) string { return fmt.Sprintf("guestfwd=tcp:%s-cmd:socat - TCP:%s", guest, host) }
 	args := []string{
-		"-M", "virt", "-cpu", "cortex-a53", "-smp", "2", "-m", "512", "-bios", v.firmware,
+		"-M", "virt", "-cpu", "cortex-a53", "-smp", "1", "-m", "512", "-bios", v.firmware, "-rtc", "base=2000-01-01",
 		"-display", "none", "-monitor", "none", "-serial", "stdio", "-device", "i6300esb", "-device", "virtio-rng-pci",
 		"-drive", "if=none,id=disk,format=raw,file=" + v.disk, "-device", "virtio-blk-pci,drive=disk,bootindex=0",
 		"-netdev", "user,id=n0,restrict=on,ipv6=off,net=192.168.10.0/24,host=192.168.10.254," +
@@ -63,6 +64,8 @@ func (v *vm) powerOn() {
 		"-netdev", "user,id=n1,restrict=on,ipv6=off," + relay("10.0.2.100:4222", v.uplink) +
 			",hostfwd=tcp:" + v.web + "-:443,hostfwd=tcp:" + v.shell + "-:22",
 		"-netdev", "hubport,id=n2,hubid=0",
+		"-chardev", "file,id=uart,path=" + v.disk + ".ttyS0", "-device", "pci-serial,chardev=uart",
+		"-chardev", "file,id=ftdi,path=" + v.disk + ".ttyUSB0", "-device", "qemu-xhci", "-device", "usb-serial,chardev=ftdi,always-plugged=on",
 	}
 	for n := range 3 {
 		args = append(args, "-device", fmt.Sprintf("virtio-net-pci,netdev=n%d,mac=52:54:00:00:00:0%[1]d,romfile=", n))
@@ -186,6 +189,13 @@ func (v *vm) ssh(command string, input io.Reader) (string, error) {
 		err = fmt.Errorf("%w: %s", err, out)
 	}
 	return strings.TrimSpace(string(out)), err
+}
+
+// saveJournal adds the guest's journal to the logs, if it can still be had.
+func (v *vm) saveJournal() {
+	if out, err := v.ssh("journalctl --no-pager -o short-monotonic", nil); err == nil {
+		check(v.t, os.WriteFile(strings.TrimSuffix(v.log, ".log")+".journal", []byte(out), 0o644))
+	}
 }
 
 // says returns the output of a command that must succeed, once SSH is up.
