@@ -57,7 +57,7 @@ func (m *Machine) applySetup(ctx context.Context, s *setup) error {
 	}
 	undo, err := m.placeConfig(ctx, s.carried)
 	if err == nil && s.AdminPassword != "" {
-		if err = m.setAdminPassword(ctx, s.AdminPassword); err != nil {
+		if s.admin, err = m.setAdminPassword(ctx, s.AdminPassword); err != nil {
 			err = fmt.Errorf("taglift.yaml: admin_password: %s", strings.TrimPrefix(err.Error(), "gateway: "))
 		}
 	}
@@ -143,8 +143,8 @@ func (m *Machine) writeApplied(s *setup) error {
 		return err
 	}
 	head := "# The box was set up like this, and does not read this file.\n# Applied and erased: " + strings.Join(s.consumed, ", ") + "\n"
-	if s.AdminPassword != "" {
-		head += "# The admin's password was set.\n"
+	if s.admin != "" {
+		head += "# The password of " + s.admin + " was set.\n"
 	}
 	if m.has(authorizedKeysFile) {
 		head += "# SSH is on, with the host key " + strings.TrimSpace(m.read(hostKeyFile+".pub")) + "\n"

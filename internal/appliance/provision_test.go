@@ -68,7 +68,7 @@ func TestLaterFileChangesOnlyItsKeys(t *testing.T) {
 	f := newFake(t)
 	f.putSetup("taglift.yaml", fullSetup)
 	f.start(t.Context())
-	f.answer("user list", "Admin\tadmin\n", "")
+	f.answer("user list", "admin\tadmin\n", "")
 	f.put(setupDir+"/taglift.yaml", "admin_password: another\nssh_keys: []\nplant: {address: dhcp}\n")
 	f.start(t.Context())
 	equal(t, f.times("user password admin <another\n"), 1)

@@ -39,6 +39,8 @@ type setup struct {
 	settings box.Settings
 	// carried has the files for the configuration's folder, by their names there.
 	carried map[string][]byte
+	// admin is the user who got the password.
+	admin string
 	// consumed are the files to erase, with the set-up file last.
 	consumed []string
 }
