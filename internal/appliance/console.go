@@ -52,7 +52,7 @@ func (c *console) choices() []choice {
 // Console shows how to reach the box, again whenever that changes, and serves
 // the menu until in or ctx ends.
 func (m *Machine) Console(ctx context.Context, in io.Reader, out io.Writer) {
-	c := &console{Machine: m, box: box.Client{Socket: m.path(box.Socket)}, out: out}
+	c := &console{Machine: m, box: box.Client{Socket: m.path(socketFile)}, out: out}
 	lines := make(chan string)
 	go func() {
 		defer close(lines)
@@ -117,10 +117,11 @@ func (c *console) showLog(ctx context.Context) error {
 func (c *console) resetPassword(ctx context.Context) error {
 	random := strings.ToLower(rand.Text())
 	password := strings.Join([]string{random[:5], random[5:10], random[10:15], random[15:20]}, "-")
-	if err := c.setAdminPassword(ctx, password); err != nil {
+	name, err := c.setAdminPassword(ctx, password)
+	if err != nil {
 		return err
 	}
-	fmt.Fprintf(c.out, "\nThe password of %s is now %s\nLog in and change it.\n", adminName, password)
+	fmt.Fprintf(c.out, "\nThe password of %s is now %s\nLog in and change it.\n", name, password)
 	return nil
 }
 

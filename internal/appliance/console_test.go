@@ -49,3 +49,23 @@ func TestConsoleResets(t *testing.T) {
 	equal(t, f.has(eraseMark), true)
 	equal(t, f.times("reboot"), 1)
 }
+
+func TestLostPasswordAlwaysGivesAnAdmin(t *testing.T) {
+	for _, c := range []struct{ users, failure, name, command string }{
+		{"admin\tadmin\n", "", "admin", "user password admin <"},
+		{"sysadmin\tadmin\n", "", "admin", "user add admin --role admin <"},
+		{"admin\tviewer\nboss\tadmin\n", "", "admin2", "user add admin2 --role admin <"},
+		{"admin\tviewer\nadmin2\tadmin\n", "", "admin2", "user password admin2 <"},
+		{"", "web/users.json in the store's folder cannot be read", "admin", "users.json.damaged <"},
+	} {
+		f := newFake(t)
+		f.answer("user list", c.users, c.failure)
+		contains(t, f.console("2\nreset\n"), "The password of "+c.name+" is now")
+		equal(t, f.times(c.command), 1)
+	}
+
+	f := newFake(t)
+	f.answer("user list", "", "gateway.yaml:3: a mistake")
+	contains(t, f.console("2\nreset\n"), "That failed: gateway.yaml:3: a mistake")
+	equal(t, f.times(".damaged"), 0)
+}

@@ -29,6 +29,7 @@ const (
 	configDir  = "/etc/taglift"
 	configFile = configDir + "/gateway.yaml"
 	systemDir  = "/data/system"
+	socketFile = "/run/taglift-appliance/socket"
 	// volatileMark is there if the data partition could not be mounted.
 	volatileMark = "/data/volatile"
 )

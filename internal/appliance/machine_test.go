@@ -40,7 +40,7 @@ func newFake(t *testing.T) *fake {
 		Root: root, Run: f.run, Links: func() []box.Link { return f.links },
 		GatewayUID: os.Getuid(), GatewayGID: os.Getgid(), Log: slog.New(slog.DiscardHandler),
 	}
-	for _, dir := range []string{setupDir, configDir, systemDir, filepath.Dir(box.Socket), filepath.Dir(grubEnv), "/proc/sys/kernel"} {
+	for _, dir := range []string{setupDir, configDir, systemDir, filepath.Dir(socketFile), filepath.Dir(grubEnv), "/proc/sys/kernel"} {
 		must(t, os.MkdirAll(f.path(dir), 0o755))
 	}
 	f.put("/usr/lib/os-release", "NAME=\"Debian GNU/Linux\"\nIMAGE_ID=taglift\nIMAGE_VERSION=1.0\n")
@@ -99,7 +99,7 @@ func (f *fake) serve() box.Client {
 		f.t.Fatal(err)
 	}
 	f.t.Cleanup(func() { must(f.t, <-done) })
-	return box.Client{Socket: f.path(box.Socket)}
+	return box.Client{Socket: f.path(socketFile)}
 }
 
 func must(t *testing.T, err error) {

@@ -70,7 +70,7 @@ func (m *Machine) start(ctx context.Context) *service {
 }
 
 func (m *Machine) listen() (net.Listener, error) {
-	path := m.path(box.Socket)
+	path := m.path(socketFile)
 	_ = os.Remove(path) // If it stays, listening fails.
 	l, err := net.Listen("unix", path)
 	if err != nil {

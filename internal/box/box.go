@@ -13,11 +13,11 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"path/filepath"
 )
 
-// Socket is where the root service listens.
-const Socket = "/run/taglift-appliance/socket"
+// socketVariable names the root service's socket. The image sets it for the gateway
+// and for SSH, so that no other process, such as a test, can restart a box by accident.
+const socketVariable = "TAGLIFT_APPLIANCE_SOCKET"
 
 // MaxBundle is more than a slot holds.
 const MaxBundle = 1 << 30
@@ -74,6 +74,9 @@ var ErrNoBox = errors.New("this machine does not run the Taglift image")
 // Client calls the root service at a socket.
 type Client struct{ Socket string }
 
+// FromEnvironment returns the client of the box that the process was told of, if any.
+func FromEnvironment() Client { return Client{Socket: os.Getenv(socketVariable)} }
+
 // Status returns the state of the box.
 func (c Client) Status(ctx context.Context) (Status, error) { return c.call(ctx, "status", nil) }
 
@@ -101,7 +104,7 @@ func (c Client) Install(ctx context.Context, bundle io.Reader) (Status, error) {
 func (c Client) Restart(ctx context.Context) (Status, error) { return c.call(ctx, "restart", nil) }
 
 func (c Client) call(ctx context.Context, name string, body io.Reader) (status Status, err error) {
-	if _, err := os.Stat(filepath.Dir(c.Socket)); errors.Is(err, os.ErrNotExist) {
+	if c.Socket == "" {
 		return status, ErrNoBox
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://box/"+name, body)

@@ -14,7 +14,7 @@ type updateCommand struct {
 }
 
 func (c *updateCommand) Run(e *env) error {
-	client := box.Client{Socket: box.Socket}
+	client := box.FromEnvironment()
 	status, err := client.Status(e.ctx)
 	if err != nil {
 		return err

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
 )
 
 // system is an empty root, in which the real dpkg runs the package's scripts.

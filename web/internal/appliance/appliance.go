@@ -11,16 +11,15 @@ import (
 	"github.com/taglift/taglift/web/internal/api"
 )
 
-// Routes returns the package's part of the API.
-func Routes(*api.Env) []api.Route { return routes(box.Client{Socket: box.Socket}) }
-
 // presence is the answer on any machine, so that pages can ask without failing.
 type presence struct {
 	// Box is null unless the machine runs the image.
 	Box *box.Status `json:"box"`
 }
 
-func routes(client box.Client) []api.Route {
+// Routes returns the package's part of the API.
+func Routes(*api.Env) []api.Route {
+	client := box.FromEnvironment()
 	plain := func(pattern, summary string, call func(context.Context) (box.Status, error)) api.Route {
 		return api.JSON(pattern, api.Admin, summary, func(r *api.Request, _ api.None) (box.Status, error) { return answer(call(r.Context())) })
 	}

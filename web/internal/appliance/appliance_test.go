@@ -16,7 +16,8 @@ import (
 
 func call(t *testing.T, socket, pattern, body string) (int, string) {
 	t.Helper()
-	for _, route := range routes(box.Client{Socket: socket}) {
+	t.Setenv("TAGLIFT_APPLIANCE_SOCKET", socket)
+	for _, route := range Routes(nil) {
 		if route.Method+" "+route.Path != pattern {
 			continue
 		}
@@ -54,7 +55,7 @@ func TestRoutes(t *testing.T) {
 	})}}
 	service.Start()
 	defer service.Close()
-	stopped, absent := running+"2", running+"2/s"
+	stopped, absent := running+"2", ""
 
 	for _, c := range []struct {
 		socket, pattern, body string

@@ -1,9 +1,12 @@
-import type { Page } from "@playwright/test";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import type { Box, Settings } from "../src/appliance/box";
 import { expect, inspect, test } from "./fixtures";
 
-/** Stands in for the routes of a flashed box, which `make test-image` tests. */
-async function flash(page: Page) {
+/** Stands in for the root service of a flashed box, which `make test-image` tests. */
+async function flash(socket: string) {
   const box: Box = {
     version: "1.0.0",
     slot: "a",
@@ -16,35 +19,41 @@ async function flash(page: Page) {
     update: { state: "none" },
     problems: [],
   };
-  await page.route("**/api/v1/appliance{,/**}", (route) => {
-    const request = route.request();
-    const refuse = (error: string) => route.fulfill({ status: 422, json: { error } });
-    switch (request.url().split("/").pop()) {
-      case "appliance":
-        return route.fulfill({ json: { box } });
-      case "network": {
-        const settings = request.postDataJSON() as Settings;
-        if (!settings.plant?.address?.includes("/")) return refuse("plant.address: lacks the size of its network");
+  /** Carries a call out, or returns why not. */
+  const serve = (call: string | undefined, body: string) => {
+    switch (call) {
+      case "/try": {
+        const settings = JSON.parse(body) as Settings;
+        if (!settings.plant?.address?.includes("/")) return "plant.address: lacks the size of its network";
         Object.assign(box, { settings, confirm_within: 299 });
         break;
       }
-      case "take-back":
+      case "/take-back":
         Object.assign(box, { settings: {}, confirm_within: 0 });
         break;
-      case "confirm":
+      case "/confirm":
         box.confirm_within = 0;
         break;
-      case "update":
-        if (request.postData() !== "signed") return refuse("the file is not an update signed with a key that this box trusts");
+      case "/install":
+        if (body !== "signed") return "the file is not an update signed with a key that this box trusts";
         box.update = { state: "installed", version: "1.1.0" };
         break;
-      case "restart":
+      case "/restart":
         box.update.state = "rolled_back";
     }
-    return route.fulfill({ json: box });
+    return undefined;
+  };
+  const server = createServer((request, response) => {
+    void text(request).then((body) => {
+      const refusal = serve(request.url, body);
+      response.writeHead(refusal ? 422 : 200).end(JSON.stringify(refusal ? { text: refusal } : box));
+    });
   });
+  await once(server.listen(socket).unref(), "listening");
   return box;
 }
+
+test.afterEach(() => delete process.env.TAGLIFT_APPLIANCE_SOCKET);
 
 test("sets a flashed box's network and updates it, and shows none of that elsewhere", async ({ page, site }) => {
   const press = (name: string) => page.getByRole("button", { name, exact: true }).last().click();
@@ -54,8 +63,11 @@ test("sets a flashed box's network and updates it, and shows none of that elsewh
   expect(await (await asked).json()).toEqual({ box: null });
   await expect(page.getByRole("link", { name: "Network" })).toBeHidden();
 
-  const box = await flash(page);
-  await page.reload();
+  process.env.TAGLIFT_APPLIANCE_SOCKET = join(site.dir, "box");
+  const box = await flash(process.env.TAGLIFT_APPLIANCE_SOCKET);
+  await site.process?.stop();
+  await site.run();
+  await site.open("system");
   await page.getByRole("link", { name: "Network" }).click();
   const plant = page.getByRole("region", { name: "Plant" });
   const address = plant.getByLabel("Address", { exact: true });
