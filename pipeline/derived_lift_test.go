@@ -118,7 +118,7 @@ func TestTryStreamAndProfiles(t *testing.T) {
 		{Trial{Definition: sums, MaxReadings: 4}, "4 read, cut true"},
 		{Trial{Definition: sums, From: time.Now()}, "0 read, cut false"},
 		{Trial{Definition: sums, To: time.Now().Add(-time.Hour)}, "0 read, cut false"},
-		{Trial{Definition: "pattern: {type: held, when: volts > 80}"}, "18 read, cut false; trial true"},
+		{Trial{Definition: "pattern: {type: held, when: volts > 50}"}, "18 read, cut false; trial true"},
 		{Trial{Name: "r", Definition: "where: value > 70\nroute: {to: top, where: value > 80}"}, "18 read, cut false; r 80; top 90"},
 		{Trial{Definition: "where: good\nfrom: plnt"}, `definition:2: from.0: nothing writes a stream "plnt"; did you mean "plant"?`},
 		{Trial{Definition: "where: ${HOME}"}, "definition:1: ${...} is not expanded in a trial"},

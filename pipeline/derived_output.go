@@ -1,8 +1,6 @@
 package pipeline
 
 import (
-	"time"
-
 	"github.com/taglift/taglift/mapping"
 	"github.com/taglift/taglift/message"
 	"github.com/taglift/taglift/stream"
@@ -36,13 +34,14 @@ func (p *packer) destination(r *stream.Result) string {
 }
 
 // takes reports whether a result may join a parcel. Copies stay with those of
-// their own message, and a match is a message by itself.
+// their own message, and a match is a message by itself. Each result keeps its own
+// time of receipt: readers merge by that, so it must not depend on where a commit ends.
 func (b *parcel) takes(r *stream.Result) bool {
 	var from *message.Message
 	if r.Copy != nil {
 		from = r.Copy.From
 	}
-	return b.count == 0 || !b.full && from == b.from && time.Duration(r.Received-b.Received).Abs() <= time.Second
+	return b.count == 0 || !b.full && from == b.from && r.Received == b.Received
 }
 
 func (p *packer) add(b *parcel, r *stream.Result) {

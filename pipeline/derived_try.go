@@ -14,7 +14,7 @@ import (
 
 // The bounds of a Trial, and its defaults.
 const (
-	MaxTrialReadings = 2_000_000
+	MaxTrialReadings = 20_000_000
 	MaxTrialResults  = 50_000
 )
 
@@ -35,6 +35,8 @@ type Tried struct {
 	// Messages are the results, by the stream that they would be stored in. They
 	// have no IDs.
 	Messages map[string][]message.Message
+	// Groups are the tags or groups that have results, by name.
+	Groups   map[string]*TriedGroup
 	Readings int
 	// Until is the time of receipt of the last message that was read. Truncated
 	// says that a bound on readings or results ended the trial there.
@@ -43,9 +45,18 @@ type Tried struct {
 	stream.Counts
 }
 
+// TriedGroup says which tags were read for some results.
+type TriedGroup struct {
+	// Inputs are the tags that were read, each with a stream that it was read from.
+	Inputs map[string]string
+	// Results are the series that were yielded.
+	Results map[*message.Series]bool
+}
+
 // TryStream runs a definition over stored messages, and stores nothing. It starts
-// with nothing open, and at the end closes the windows as silence would. An error
-// in the definition reads "definition:LINE: cause". Its template is not used.
+// with nothing open, and at the end closes the windows as silence would. A pattern
+// is left waiting for the last `lateness`, as a running one is. An error in
+// the definition reads "definition:LINE: cause". Its template is not used.
 func (g *Gateway) TryStream(ctx context.Context, t Trial) (*Tried, error) {
 	plan, err := g.now.Load().plan.planTrial(cmp.Or(t.Name, "trial"), t.Definition)
 	if err != nil {
@@ -64,7 +75,7 @@ func (g *Gateway) TryStream(ctx context.Context, t Trial) (*Tried, error) {
 		return nil, err
 	}
 
-	tried, results := &Tried{Messages: map[string][]message.Message{}}, 0
+	tried, results := &Tried{Messages: map[string][]message.Message{}, Groups: map[string]*TriedGroup{}}, 0
 	lifts, parcels := newPacker(plan), map[string][]parcel{}
 	engine := stream.New(plan.definition, func(r *stream.Result) {
 		if results++; results > bound(t.MaxResults, MaxTrialResults) {
@@ -75,8 +86,12 @@ func (g *Gateway) TryStream(ctx context.Context, t Trial) (*Tried, error) {
 		if n := len(parcels[name]); n == 0 || !parcels[name][n-1].takes(r) {
 			parcels[name] = append(parcels[name], parcel{})
 		}
-		lifts.add(&parcels[name][len(parcels[name])-1], r)
+		last := &parcels[name][len(parcels[name])-1]
+		if lifts.add(last, r); r.Of != nil && name != plan.Late {
+			tried.group(r.Of.Name).Results[last.Readings[len(last.Readings)-1].Series] = true
+		}
 	})
+	streamOf := map[*message.Series]string{}
 	now, steps := g.steps.now()
 	engine.SetClockSteps(steps)
 	for !tried.Truncated {
@@ -89,6 +104,9 @@ func (g *Gateway) TryStream(ctx context.Context, t Trial) (*Tried, error) {
 		}
 		if tried.Truncated = tried.Readings >= bound(t.MaxReadings, MaxTrialReadings); !tried.Truncated {
 			tried.Readings, tried.Until = tried.Readings+len(m.Readings), time.Unix(0, m.Received)
+			for i := range m.Readings {
+				streamOf[m.Readings[i].Series] = m.ID.Stream
+			}
 			engine.Add(m)
 		}
 	}
@@ -109,7 +127,27 @@ func (g *Gateway) TryStream(ctx context.Context, t Trial) (*Tried, error) {
 		}
 	}
 	tried.Counts = engine.Counts()
+	tried.noteInputs(engine.Members(), streamOf)
 	return tried, nil
+}
+
+func (t *Tried) group(name string) *TriedGroup {
+	if t.Groups[name] == nil {
+		t.Groups[name] = &TriedGroup{map[string]string{}, map[*message.Series]bool{}}
+	}
+	return t.Groups[name]
+}
+
+func (t *Tried) noteInputs(members map[string][]string, streamOf map[*message.Series]string) {
+	byTag := map[string]string{}
+	for series, stream := range streamOf {
+		byTag[series.Name] = max(byTag[series.Name], stream) // Any will do, but always the same.
+	}
+	for name, group := range t.Groups {
+		for _, tag := range members[name] {
+			group.Inputs[tag] = byTag[tag]
+		}
+	}
 }
 
 func bound(asked, most int) int {

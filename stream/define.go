@@ -36,14 +36,14 @@ func Define(options Options) *Definition {
 		d.uses = append(d.uses, Use{fmt.Sprint("select.tags.", i), pattern, d.Select.tags[i].matchesTag})
 	}
 	for i := range d.Checks {
-		key := fmt.Sprint("checks.", i)
+		key := d.itemKey("checks", i)
 		d.Checks[i].selector.compile(key, options)
 		d.Checks[i].Validate(func(below, format string, args ...any) { d.Errorf(join(key, below), format, args...) })
 	}
 	switch d.operation() {
 	case "route":
 		for i := range d.Route {
-			d.Route[i].compile(fmt.Sprint("route.", i), options)
+			d.Route[i].compile(d.itemKey("route", i), options)
 		}
 	case "window":
 		d.defineWindow()
@@ -56,6 +56,14 @@ func Define(options Options) *Definition {
 	d.defineTime()
 	d.defineGrouping()
 	return d.Definition
+}
+
+// itemKey returns the key of an item of a list. A single one may stand in the list's place.
+func (d definer) itemKey(list string, i int) string {
+	if key := fmt.Sprint(list, ".", i); i > 0 || d.Has(key) {
+		return key
+	}
+	return list
 }
 
 func join(key, below string) string {

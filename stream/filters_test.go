@@ -21,6 +21,7 @@ func TestFiltersAndRoutes(t *testing.T) {
 		{"time", "where: time.Second() == 2 and good", "1 a=1; 2 a=2", "a=2@2"},
 		{"the first route that takes it", "route: [{to: faults, where: not good}, {to: ovens, select: {tags: '**/oven/temp'}}]", plant + "; 2 gap",
 			"l1/oven/temp=210@1 ovens; l1/oven/door=true@1; l10/oven/temp=20@1!uncertain faults; l2/temp=@1!bad faults; gap; gap faults; gap ovens"},
+		{"a route that stands alone", "route: {to: high, where: value > 1}", "1 a=1 a=2", "a=1@1; a=2@1 high"},
 		{"before a window", "where: value > 1, window: {size: 10s}, aggregate: sum", "1 a=1 a=2 a=3; 2 a=!stale", "a sum=5!uncertain 0-10"},
 	})
 }

@@ -139,6 +139,20 @@ func (e *Engine) addGroup(g *message.Tag) int {
 	return id
 }
 
+// Members returns the names of the tags that have gone into each group so far, by
+// the name of a Result's Of.
+func (e *Engine) Members() map[string][]string {
+	members := map[string][]string{}
+	for _, t := range e.tags {
+		name := t.tag.Name
+		if t.group >= 0 {
+			name = e.groups[t.group].Name
+		}
+		members[name] = append(members[name], t.tag.Name)
+	}
+	return members
+}
+
 type inputOf struct{ group, input int }
 
 // noteInputs warns of two tags of a group that answer to one name.
