@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/taglift/taglift/internal/ddl"
 	"github.com/taglift/taglift/tag"
 )
 
@@ -30,6 +31,10 @@ type Connector struct {
 	// Listens says that the source takes whatever arrives, and only checks its
 	// Tags. It then runs on undisturbed when they are edited.
 	Listens bool
+	// Datasource is the key that the DATASOURCE of a CREATE STREAM fills, such as
+	// "topics". Set it if the options embed payload.Options, and the type can then
+	// be a statement's TYPE.
+	Datasource string
 }
 
 // Setup is what a Source is made from.
@@ -50,6 +55,12 @@ type Setup struct {
 	// waits for the gateway, and announce nothing.
 	Probe bool
 	Log   *slog.Logger
+	// Read, if set, returns a text file of at most limit bytes that the options
+	// name, during New. It sees changes that are not saved yet, and a reload
+	// restarts the source if the text has changed.
+	Read func(path string, limit int64) (string, error)
+	// Declare, if set, is how package payload says what columns the payloads have.
+	Declare func(ddl.Shape)
 }
 
 // Options is a connector's part of the configuration file. The methods are

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"math"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/taglift/taglift/broker/mqtt"
@@ -15,7 +14,7 @@ import (
 
 // Connector returns the source type "mqtt".
 func Connector() southbound.Connector {
-	return southbound.Connector{Type: "mqtt", New: newSource, Listens: true}
+	return southbound.Connector{Type: "mqtt", New: newSource, Listens: true, Datasource: "topics"}
 }
 
 // The two embedded structs need different names.
@@ -63,8 +62,8 @@ func newSource(setup southbound.Setup) southbound.Source {
 		dialer: o.Dialer(setup.Options), decoder: o.Decoder(setup), filters: filters, qos: byte(o.QoS),
 		expiry: o.SessionExpiry, maxPayload: o.MaxPayload, v311: o.Protocol == "3.1.1", probe: setup.Probe,
 		memory: newMemory(setup, o.ClientID), log: setup.Log,
-		spare: sync.OnceValue(func() *payload.Decoder { return o.Decoder(setup) }),
 	}
+	s.spare = s.decoder.Clone()
 	for _, t := range setup.Tags {
 		s.checkTag(t, valid)
 	}

@@ -10,6 +10,6 @@ import (
 func (s *source) Reread(topic string, payload []byte) ([]tag.Reading, error) {
 	s.rereading.Lock()
 	defer s.rereading.Unlock()
-	readings, err := s.spare().Decode(topic, payload)
+	readings, err := s.spare.Decode(topic, payload)
 	return slices.Clone(readings), err
 }

@@ -35,7 +35,7 @@ type source struct {
 	log        *slog.Logger
 
 	// spare is the decoder for dead letters, as the other is in use by Run.
-	spare     func() *payload.Decoder
+	spare     *payload.Decoder
 	rereading sync.Mutex
 
 	subscribed bool // an earlier connection has had the retained messages

@@ -37,7 +37,8 @@ type fieldOptions struct {
 type binaryFormat struct {
 	fields      []binaryField
 	names       []string
-	least, size int // the bytes that the fields need; the exact length, or 0
+	whole       string // the column that takes all of a payload without fields, if any
+	least, size int    // the bytes that the fields need; the exact length, or 0
 }
 
 type binaryField struct {
@@ -100,6 +101,8 @@ func checkByteOrder(order, key string, options southbound.Options) {
 
 func (f *binaryFormat) check(p pointer) error {
 	switch {
+	case f.whole != "":
+		return nil
 	case f.fields == nil:
 		return textFormat{}.check(p)
 	case len(p) != 1:
@@ -119,6 +122,11 @@ func (f *binaryFormat) parse(d *Decoder, payload []byte) error {
 	case len(payload) < f.least:
 		i := slices.IndexFunc(f.fields, func(field binaryField) bool { return field.to > len(payload) })
 		return fmt.Errorf("the payload ends after %d bytes, but the field %q needs %d", len(payload), f.names[i], f.fields[i].to)
+	case f.whole != "":
+		d.add(kindObject, span{}, span{})
+		d.addTyped(keep(&d.tree, f.whole), tag.Bytes(payload), nil)
+		d.close(root)
+		return nil
 	case f.fields == nil:
 		d.addTyped(span{}, tag.Bytes(payload), nil)
 		return nil

@@ -30,6 +30,9 @@ type Decoder struct {
 	pubSub    bool
 	time      *clock   // nil if payloads carry no time
 	records   *records // nil if every leaf is a tag
+	schema    *schema  // nil if a record may have any columns
+	wanted    wanted
+	nothing   wanted // empty, and not nil
 	addresses addresses
 
 	// Of the payload at hand.
@@ -84,6 +87,9 @@ func (d *Decoder) Check(text string) error {
 	}
 	if time != nil && slices.Equal(p, time.path) {
 		return fmt.Errorf("%s is the payload's time, and not a tag", text)
+	}
+	if err := d.schema.check(p); err != nil {
+		return err
 	}
 	if r != nil {
 		p = r.within(p)

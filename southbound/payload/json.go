@@ -21,11 +21,11 @@ func (jsonFormat) parse(d *Decoder, payload []byte) error {
 		return nil
 	}
 	keep(&d.tree, payload)
-	s := scanner{tree: &d.tree, in: payload}
+	s := scanner{tree: &d.tree, in: payload, nothing: d.nothing}
 	if bytes.HasPrefix(payload, []byte(byteOrderMark)) {
 		s.at = len(byteOrderMark)
 	}
-	err := s.value(span{}, 0)
+	err := s.value(span{}, 0, d.wanted)
 	if err == nil && (s.peek() != 0 || s.at < len(payload)) {
 		err = s.expected("the end of the payload")
 	}
@@ -36,11 +36,17 @@ func (jsonFormat) parse(d *Decoder, payload []byte) error {
 	return nil
 }
 
+// wanted names the members of an object that are parsed, and what is wanted of
+// each. The others are only checked for their syntax. nil wants everything, and
+// an array passes it on to its elements.
+type wanted map[string]wanted
+
 // scanner parses JSON into a tree whose buffer starts with a copy of the input.
 type scanner struct {
 	*tree
-	in []byte
-	at int
+	in      []byte
+	at      int
+	nothing wanted
 }
 
 // peek skips white space and returns the next byte, or 0 at the end.
@@ -60,15 +66,15 @@ func (s *scanner) expected(what string) error {
 	return fmt.Errorf("expected %s, but found %.12q", what, s.in[s.at:])
 }
 
-func (s *scanner) value(key span, depth int) error {
+func (s *scanner) value(key span, depth int, w wanted) error {
 	if len(s.nodes) == maxNodes {
 		return errTooMany
 	}
 	switch s.peek() {
 	case '{':
-		return s.container(s.add(kindObject, key, span{}), '}', depth)
+		return s.container(s.add(kindObject, key, span{}), '}', depth, w)
 	case '[':
-		return s.container(s.add(kindArray, key, span{}), ']', depth)
+		return s.container(s.add(kindArray, key, span{}), ']', depth, w)
 	case '"':
 		text, err := s.quoted()
 		s.add(kindString, key, text)
@@ -101,7 +107,7 @@ func (s *scanner) scalar(k kind, key span, length int) {
 	s.at += length
 }
 
-func (s *scanner) container(n ref, closer byte, depth int) (err error) {
+func (s *scanner) container(n ref, closer byte, depth int, w wanted) (err error) {
 	if depth == maxDepth {
 		return errTooDeep
 	}
@@ -114,13 +120,23 @@ func (s *scanner) container(n ref, closer byte, depth int) (err error) {
 			s.at++
 		}
 		var key span
+		below, isWanted := w, w == nil || len(w) > 0
 		if closer == '}' {
 			if key, err = s.name(); err != nil {
 				return err
 			}
+			if w != nil {
+				if below, isWanted = w[string(s.buf[key.from:key.to])]; !isWanted {
+					below = s.nothing
+				}
+			}
 		}
-		if err := s.value(key, depth+1); err != nil {
+		before := len(s.nodes)
+		if err := s.value(key, depth+1, below); err != nil {
 			return err
+		}
+		if !isWanted {
+			s.nodes = s.nodes[:before]
 		}
 	}
 	s.at++

@@ -7,6 +7,7 @@ package payload
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -23,6 +24,9 @@ type Options struct {
 	Delimited *delimitedOptions `yaml:"delimited"`
 	Binary    *binaryOptions    `yaml:"binary"`
 	Protobuf  *protobufOptions  `yaml:"protobuf"`
+	Schema    []columnOptions   `yaml:"schema"`
+	Strict    bool              `yaml:"strict"`
+	Datetime  *layoutOptions    `yaml:"datetime"`
 }
 
 // format parses one kind of payload.
@@ -39,6 +43,7 @@ type format interface {
 func (o Options) Decoder(s southbound.Setup) *Decoder {
 	name := o.formatName(s.Options)
 	d := &Decoder{addresses: newAddresses(s), time: o.Time.clock("time", s.Options), records: o.Records.records(s.Options)}
+	d.schema = o.schema(s.Options)
 	switch name {
 	case "json":
 		d.format = jsonFormat{}
@@ -51,10 +56,11 @@ func (o Options) Decoder(s southbound.Setup) *Decoder {
 	case "binary":
 		d.format = cmp.Or(o.Binary, &binaryOptions{}).format(s.Options)
 	case "protobuf":
-		d.format = cmp.Or(o.Protobuf, &protobufOptions{}).format(s.Options)
+		d.format = cmp.Or(o.Protobuf, &protobufOptions{}).format(s)
 	default:
 		d.format = autoFormat{}
 	}
+	d.shapeFormat(name, s.Options)
 	if o.Time != nil && (name == "text" || name == "opcua") {
 		s.Options.Errorf("time", "has no effect with format %s", name)
 	} else if d.time != nil {
@@ -71,7 +77,21 @@ func (o Options) Decoder(s southbound.Setup) *Decoder {
 	if d.records != nil {
 		d.records.checkAgainst(d.format, s.Options)
 	}
+	if shape := d.useSchema(s.Options); shape.Columns != nil && s.Declare != nil {
+		s.Declare(shape)
+	}
 	return d
+}
+
+// Clone returns a decoder with the same options, for another goroutine. Call it
+// before the first Decode.
+func (d *Decoder) Clone() *Decoder {
+	clone := *d
+	clone.addresses.cache = map[string]knownAddress{}
+	if f, ok := d.format.(*protobufFormat); ok {
+		clone.format = &protobufFormat{message: f.message, enums: maps.Clone(f.enums)}
+	}
+	return &clone
 }
 
 // formatName returns the format, which a format's own key implies.

@@ -172,7 +172,7 @@ func wellBehaved(t *testing.T, d *Decoder, payload []byte) {
 }
 
 func TestDamagedPayloads(t *testing.T) {
-	for _, e := range examples() {
+	for _, e := range append(examples(), schemaExamples()...) {
 		d := decoder(t, e.options)
 		forAll(300, func(r *rand.Rand) { wellBehaved(t, d, mutate(r, e.payload)) })
 	}
@@ -181,7 +181,7 @@ func TestDamagedPayloads(t *testing.T) {
 // fuzz starts from the examples whose options hold a word, and uses them all.
 func fuzz(f *testing.F, word string) {
 	var decoders []*Decoder
-	for _, e := range examples() {
+	for _, e := range append(examples(), schemaExamples()...) {
 		if strings.Contains(e.options, word) && (word != "" || e.options == "") {
 			f.Add(uint8(len(decoders)), []byte(e.payload))
 			decoders = append(decoders, decoder(f, e.options))
@@ -195,6 +195,7 @@ func fuzz(f *testing.F, word string) {
 func FuzzBare(f *testing.F)      { fuzz(f, "") }
 func FuzzTime(f *testing.F)      { fuzz(f, "time") }
 func FuzzRecords(f *testing.F)   { fuzz(f, "records") }
+func FuzzSchema(f *testing.F)    { fuzz(f, "schema") }
 func FuzzPubSub(f *testing.F)    { fuzz(f, "opcua") }
 func FuzzDelimited(f *testing.F) { fuzz(f, "delimited") }
 func FuzzBinary(f *testing.F)    { fuzz(f, "binary") }

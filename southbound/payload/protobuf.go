@@ -1,26 +1,22 @@
 package payload
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/bufbuild/protocompile"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/dynamicpb"
 
+	"github.com/taglift/taglift/internal/protofile"
 	"github.com/taglift/taglift/internal/suggest"
 	"github.com/taglift/taglift/southbound"
 	"github.com/taglift/taglift/tag"
 )
-
-const timestampName = "google.protobuf.Timestamp"
 
 type protobufOptions struct {
 	File    string   `yaml:"file"`
@@ -34,49 +30,23 @@ type protobufFormat struct {
 	enums   map[protoreflect.EnumDescriptor]*tag.Meta
 }
 
-func (o *protobufOptions) format(options southbound.Options) format {
+func (o *protobufOptions) format(s southbound.Setup) format {
 	f := &protobufFormat{enums: map[protoreflect.EnumDescriptor]*tag.Meta{}}
 	if o.File == "" {
-		options.Errorf("protobuf.file", "is required: the path of a .proto file")
+		s.Options.Errorf("protobuf.file", "is required: the path of a .proto file")
 		return f
 	}
-	path := options.Path(o.File)
 	var folders []string
 	for _, folder := range o.Imports {
-		folders = append(folders, options.Path(folder))
+		folders = append(folders, s.Options.Path(folder))
 	}
-	// The file's own folder comes first, so that no other can shadow it.
-	resolver := &protocompile.SourceResolver{ImportPaths: append([]string{filepath.Dir(path)}, folders...)}
-	compiler := protocompile.Compiler{Resolver: protocompile.WithStandardImports(resolver), MaxParallelism: 1}
-	files, err := compiler.Compile(context.Background(), filepath.Base(path))
+	file, err := protofile.Compile(s.Options.Path(o.File), folders, s.Read)
 	if err != nil {
-		options.Errorf("protobuf.file", "%v", err)
-		return f
-	}
-	var names []string
-	all := allMessages(files[0].Messages())
-	for _, m := range all {
-		name := strings.TrimPrefix(string(m.FullName()), string(files[0].Package())+".")
-		if names = append(names, name); o.Message == name || o.Message == string(m.FullName()) {
-			f.message = m
-		}
-	}
-	if o.Message == "" && files[0].Messages().Len() == 1 {
-		f.message = all[0]
-	}
-	if f.message == nil {
-		options.Errorf("protobuf.message", "must name one of the file's messages: %s", strings.Join(names, ", "))
+		s.Options.Errorf("protobuf.file", "%v", err)
+	} else if f.message = file.Message(o.Message); f.message == nil {
+		s.Options.Errorf("protobuf.message", "must name one of the file's messages: %s", strings.Join(file.Names(), ", "))
 	}
 	return f
-}
-
-func allMessages(list protoreflect.MessageDescriptors) (all []protoreflect.MessageDescriptor) {
-	for i := range list.Len() {
-		if m := list.Get(i); !m.IsMapEntry() {
-			all = append(append(all, m), allMessages(m.Messages())...)
-		}
-	}
-	return all
 }
 
 func (f *protobufFormat) check(p pointer) error {
@@ -87,7 +57,7 @@ func (f *protobufFormat) check(p pointer) error {
 		return errors.New("a Protobuf message is addressed by its fields, as in /name")
 	}
 	for m := f.message; len(p) > 0; {
-		if m == nil || m.FullName() == timestampName {
+		if m == nil || m.FullName() == protofile.Timestamp {
 			return fmt.Errorf("there is nothing called %q within a single value", p[0])
 		}
 		field := m.Fields().ByName(protoreflect.Name(p[0]))
@@ -132,7 +102,7 @@ func (f *protobufFormat) parse(d *Decoder, payload []byte) error {
 // out for having that value. Other fields that are not set yield nothing.
 func (f *protobufFormat) addMessage(t *tree, key span, m protoreflect.Message) {
 	fields := m.Descriptor().Fields()
-	if m.Descriptor().FullName() == timestampName {
+	if m.Descriptor().FullName() == protofile.Timestamp {
 		t.addTyped(key, tag.Time(time.Unix(m.Get(fields.ByNumber(1)).Int(), m.Get(fields.ByNumber(2)).Int())), nil)
 		return
 	}

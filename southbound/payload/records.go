@@ -81,7 +81,11 @@ func (d *Decoder) readRecords(stamp *tag.Reading) {
 			index++
 		}
 	default:
-		d.report("there are no records at %q", d.records.path)
+		if len(d.records.path) == 0 {
+			d.report("the payload is neither an object nor an array, so there are no records in it")
+		} else {
+			d.report("there are no records at %q", d.records.path)
+		}
 	}
 }
 
@@ -102,7 +106,13 @@ func (d *Decoder) readRecord(n ref, index int, stamp tag.Reading) {
 	}
 	vouched := stamp.Quality != tag.Bad
 	if err := d.stamp(&stamp, r.time, n); err != nil {
-		d.report("%s: %w", d.place(n, index), err)
+		if d.report("%s: %w", d.place(n, index), err); d.schema != nil && d.schema.strict {
+			return
+		}
+	}
+	if d.schema != nil {
+		d.readColumns(n, index, &stamp)
+		return
 	}
 	if value := d.find(n, r.value); value != none {
 		d.leaves(value, &stamp)

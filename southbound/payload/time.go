@@ -16,7 +16,12 @@ import (
 
 // timeOptions is a JSON Pointer, or a mapping.
 type timeOptions struct {
-	Path   string `yaml:"path"`
+	Path string `yaml:"path"`
+	layoutOptions
+}
+
+// layoutOptions say how a time is written.
+type layoutOptions struct {
 	Layout string `yaml:"layout"`
 	Zone   string `yaml:"zone"`
 }
@@ -42,10 +47,19 @@ func (o *timeOptions) clock(key string, options southbound.Options) *clock {
 	if o == nil {
 		return nil
 	}
-	c := &clock{path: optionalPointer(o.Path, key, options), zone: time.UTC}
+	c := o.reader(key, options)
 	if o.Path == "" {
 		options.Errorf(key, "needs a path, such as /ts")
 	}
+	if c.path = optionalPointer(o.Path, key, options); c.path == nil {
+		return nil
+	}
+	return c
+}
+
+// reader returns a clock without a path.
+func (o *layoutOptions) reader(key string, options southbound.Options) *clock {
+	c := &clock{zone: time.UTC}
 	units := map[string]time.Duration{"unix": time.Second, "unix_ms": time.Millisecond, "unix_us": time.Microsecond, "unix_ns": time.Nanosecond}
 	switch c.unit = units[o.Layout]; {
 	case strings.EqualFold(o.Layout, "rfc3339"):
@@ -63,9 +77,6 @@ func (o *timeOptions) clock(key string, options southbound.Options) *clock {
 		c.zone = time.FixedZone("", offset)
 	} else if c.zone, err = time.LoadLocation(o.Zone); err != nil {
 		options.Errorf(key+".zone", "%q is neither a zone such as Europe/Berlin, nor an offset such as \"+01:00\"", o.Zone)
-	}
-	if c.path == nil {
-		return nil
 	}
 	return c
 }
