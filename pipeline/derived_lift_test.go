@@ -127,6 +127,11 @@ func TestTryStreamAndProfiles(t *testing.T) {
 			t.Errorf("%+v:\ngot  %s\nwant %s", c.trial, got, c.want)
 		}
 	}
+	tried, err := g.TryStream(t.Context(), Trial{Definition: "calculate: {power: volts * amps}"})
+	check(t, err)
+	if m1 := tried.Groups["line1/m1"]; fmt.Sprint(m1.Inputs, len(m1.Results)) != "map[m1/amps:plant m1/volts:plant] 1" {
+		t.Errorf("got %+v", m1)
+	}
 	if streams := g.store.Streams(); slices.Contains(streams, "trial") || len(g.store.Cursors()) > 0 {
 		t.Errorf("a trial left its mark on the store: %q", streams)
 	}

@@ -35,13 +35,13 @@ type Tried struct {
 	// Messages are the results, by the stream that they would be stored in. They
 	// have no IDs.
 	Messages map[string][]message.Message
-	// Groups are the tags or groups that have results, by name.
+	// Groups are the tags or groups that were selected, by name.
 	Groups   map[string]*TriedGroup
 	Readings int
-	// Until is the time of receipt of the last message that was read. Truncated
-	// says that a bound on readings or results ended the trial there.
-	Until     time.Time
-	Truncated bool
+	// Since and Until are the times of receipt of the first and the last message
+	// that was read. Truncated says that a bound on readings or results ended it there.
+	Since, Until time.Time
+	Truncated    bool
 	stream.Counts
 }
 
@@ -104,6 +104,7 @@ func (g *Gateway) TryStream(ctx context.Context, t Trial) (*Tried, error) {
 		}
 		if tried.Truncated = tried.Readings >= bound(t.MaxReadings, MaxTrialReadings); !tried.Truncated {
 			tried.Readings, tried.Until = tried.Readings+len(m.Readings), time.Unix(0, m.Received)
+			tried.Since = cmp.Or(tried.Since, tried.Until)
 			for i := range m.Readings {
 				streamOf[m.Readings[i].Series] = m.ID.Stream
 			}
@@ -143,9 +144,9 @@ func (t *Tried) noteInputs(members map[string][]string, streamOf map[*message.Se
 	for series, stream := range streamOf {
 		byTag[series.Name] = max(byTag[series.Name], stream) // Any will do, but always the same.
 	}
-	for name, group := range t.Groups {
-		for _, tag := range members[name] {
-			group.Inputs[tag] = byTag[tag]
+	for name, tags := range members {
+		for _, tag := range tags {
+			t.group(name).Inputs[tag] = byTag[tag]
 		}
 	}
 }

@@ -13,8 +13,10 @@ import (
 
 // Profile is how a tag has behaved.
 type Profile struct {
-	Tag  string `json:"tag"`
-	Unit string `json:"unit,omitempty"`
+	Tag      string `json:"tag"`
+	Asset    string `json:"asset,omitempty"`
+	Property string `json:"property,omitempty"`
+	Unit     string `json:"unit,omitempty"`
 	// From and To are when its first and its last reading were received.
 	From     time.Time `json:"from"`
 	To       time.Time `json:"to"`
@@ -37,9 +39,9 @@ type Profiler struct {
 }
 
 type profiled struct {
-	unit, symbol string
-	summary      aggregate.Summary
-	first, last  int64 // steady times
+	tag         *message.Tag
+	summary     aggregate.Summary
+	first, last int64 // steady times
 }
 
 // Add takes the next message. steps are as for Engine.SetClockSteps.
@@ -54,11 +56,11 @@ func (p *Profiler) Add(m *message.Message, steps []ClockStep) {
 		if r.Quality == tag.Stale || t == nil && len(p.tags) >= maxTags {
 			continue
 		}
-		if t == nil || t.unit != r.Series.Unit {
-			t = &profiled{unit: r.Series.Unit, symbol: r.Series.Symbol, first: p.clock.Now}
+		if t == nil || t.tag.Unit != r.Series.Unit {
+			t = &profiled{first: p.clock.Now}
 			p.tags[r.Series.Name] = t
 		}
-		t.last = p.clock.Now
+		t.tag, t.last = &r.Series.Tag, p.clock.Now
 		t.summary.Add(&timeline.Event{Value: timeline.Value{Value: r.Value}, Quality: r.Quality}, &p.functions)
 	}
 }
@@ -69,7 +71,8 @@ func (p *Profiler) Profiles() (all []Profile) {
 		t := p.tags[name]
 		s := &t.summary
 		profile := Profile{
-			Tag: name, Unit: t.symbol, From: time.Unix(0, p.clock.Shown(t.first)).UTC(), To: time.Unix(0, p.clock.Shown(t.last)).UTC(),
+			Tag: name, Asset: assetOf(t.tag), Property: propertyOf(t.tag), Unit: t.tag.Symbol,
+			From: time.Unix(0, p.clock.Shown(t.first)).UTC(), To: time.Unix(0, p.clock.Shown(t.last)).UTC(),
 			Readings: s.Seen, BadShare: float64(s.Seen-s.Count) / float64(s.Seen),
 		}
 		if t.last > t.first {
