@@ -13,7 +13,7 @@ import (
 	"github.com/taglift/taglift/rdf/sparql"
 )
 
-//go:embed templates/*.rq ontology.ttl
+//go:embed templates/*.rq shapes/*.ttl ontology.ttl
 var files embed.FS
 
 const (
