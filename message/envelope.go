@@ -43,3 +43,44 @@ func Envelope(quads []rdf.Quad, id string, at time.Time) []rdf.Quad {
 	}
 	return wrapped
 }
+
+// Wrapping says how messages are changed on their way out. The zero value
+// leaves them alone.
+type Wrapping struct {
+	Skolemize bool `yaml:"skolemize"`
+	Envelope  bool `yaml:"envelope"`
+}
+
+// Apply returns m if there is nothing to change, and otherwise a message of
+// plain quads with its ID. An envelope has the time of receipt; that of a
+// context has none, so that it is the same whenever it is sent.
+func (w Wrapping) Apply(m *Message) *Message {
+	if !w.Envelope && (!w.Skolemize || !m.mayHaveBlanks()) {
+		return m
+	}
+	wrapped := &Message{ID: m.ID, Source: m.Source, Received: m.Received, Quads: m.Expand(), prefixes: m.prefixes}
+	if len(m.Readings) > 0 {
+		wrapped.prefixes = m.Readings[0].Series.template.prefixes
+	}
+	id := m.ID.String()
+	if w.Skolemize {
+		wrapped.Quads = Skolemize(wrapped.Quads, id)
+	}
+	if w.Envelope {
+		var at time.Time
+		if !m.ID.IsContext() {
+			at = time.Unix(0, m.Received)
+		}
+		wrapped.Quads = Envelope(wrapped.Quads, id, at)
+	}
+	return wrapped
+}
+
+func (m *Message) mayHaveBlanks() bool {
+	for i := range m.Readings {
+		if r := &m.Readings[i]; len(r.Series.template.blanks)+len(r.Extra)+len(r.Series.Own) > 0 {
+			return true
+		}
+	}
+	return len(m.Quads) > 0
+}

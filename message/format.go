@@ -89,6 +89,16 @@ func (f Format) LogMediaType() string {
 	return f.MediaType() + "; version=" + string(rdf.Version12Messages)
 }
 
+// HasGraphs reports whether the format can hold named graphs.
+func (f Format) HasGraphs() bool { return f != Turtle && f != NTriples }
+
+// AppendLabelled appends a rendered document or log entry together with its ID,
+// in a way that adds no statement: as a comment.
+func (f Format) AppendLabelled(b, rendered []byte, id string) []byte {
+	b = append(append(append(b, "# "...), id...), '\n')
+	return append(b, rendered...)
+}
+
 // UnmarshalText reads a format's name.
 func (f *Format) UnmarshalText(text []byte) error {
 	var names []string

@@ -15,6 +15,7 @@ const maxPlans = 256
 
 // Renderer writes messages as text. It is not safe for concurrent use.
 type Renderer struct {
+	format Format
 	syntax syntax
 	plans  map[planKey]*plan
 
@@ -26,11 +27,12 @@ type Renderer struct {
 
 	declared             []rdf.Prefix // in the document so far
 	lexical, observation []byte       // of the current reading
+	entry                []byte       // a message before it has its label
 }
 
 // NewRenderer returns a renderer for one format.
 func NewRenderer(f Format) *Renderer {
-	return &Renderer{syntax: syntaxes[f], plans: map[planKey]*plan{}, timeText: appendTime(nil, 0)}
+	return &Renderer{format: f, syntax: syntaxes[f], plans: map[planKey]*plan{}, timeText: appendTime(nil, 0)}
 }
 
 // AppendDocument appends one message as a plain RDF document. It fails, and
@@ -68,6 +70,15 @@ func (r *Renderer) AppendToLog(b []byte, m *Message) ([]byte, error) {
 		return b, err
 	}
 	return append(b, "MESSAGE\n"...), nil
+}
+
+// ContinueLog appends a message with its ID to a log that has had nothing else
+// since StartLog. It fails as AppendDocument does.
+func (r *Renderer) ContinueLog(b []byte, m *Message) (_ []byte, err error) {
+	if r.entry, err = r.AppendToLog(r.entry[:0], m); err != nil {
+		return b, err
+	}
+	return r.format.AppendLabelled(b, r.entry, m.ID.String()), nil
 }
 
 // usedPrefixes returns those of a context's prefixes that shorten something.

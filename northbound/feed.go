@@ -28,6 +28,20 @@ type Feed interface {
 	DeadLetter(ctx context.Context, m *message.Message, reason error) error
 }
 
+// Profiled is a Feed whose stream describes itself.
+type Profiled interface {
+	// ProfileURL returns what becomes each Record.Profile. It is asked
+	// for each load of records, by one goroutine.
+	ProfileURL() string
+}
+
+func profileOf(feed Feed) string {
+	if p, ok := feed.(Profiled); ok {
+		return p.ProfileURL()
+	}
+	return ""
+}
+
 // Reader reads a stream in order.
 type Reader interface {
 	// Next returns the next messages, without waiting: at the stream's end the

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/taglift/taglift/internal/backoff"
+	"github.com/taglift/taglift/message"
 	"github.com/taglift/taglift/northbound/internal/pack"
 )
 
@@ -182,7 +183,11 @@ func (f *Forwarder) adopt(traits Traits) {
 	}
 	o := pack.Options{
 		Format: f.settings.Format, MaxSize: traits.MaxRecord, Entries: traits.LogEntries,
-		Key: func(_, _, _ string) string { return "" },
+		Wrapping: message.Wrapping{Skolemize: f.settings.Skolemize, Envelope: f.settings.Envelope},
+		Key:      func(_, _, _ string) string { return "" },
+	}
+	for _, a := range f.accounts {
+		o.Reserve = max(o.Reserve, len(profileOf(a.feed)))
 	}
 	if traits.Key != nil {
 		o.Key = traits.Key.of

@@ -21,8 +21,9 @@ const (
 // load is messages that have been rendered, and the records still to be sent
 // for them. A record stays the same however often it is sent.
 type load struct {
-	items []*pack.Item
-	queue []*outgoing
+	items   []*pack.Item
+	queue   []*outgoing
+	profile string // the URL of its stream's
 	// described lasts from one load to the next. rival is that of the lane with
 	// newer readings of the same tags, if there is one.
 	described pack.Described
@@ -34,10 +35,10 @@ type outgoing struct {
 	tried, done bool
 }
 
-func (o *outgoing) record() Record {
+func (o *outgoing) record(profile string) Record {
 	return Record{
 		ID: o.ID, Occasion: o.Occasion, Key: o.Key, ContentType: o.ContentType, ContentEncoding: o.ContentEncoding,
-		First: o.First, Last: o.Last, Manifest: o.Manifest, Body: o.Body,
+		First: o.First, Last: o.Last, Manifest: o.Manifest, Profile: profile, Body: o.Body,
 	}
 }
 
@@ -59,6 +60,7 @@ func (l *load) halfway() bool {
 // fill gives an empty lane its next load, which may be nothing.
 func (f *Forwarder) fill(l *lane) {
 	a := l.account
+	l.profile = profileOf(a.feed)
 	most, size := f.settings.MaxInFlight, f.settings.MaxInFlightSize
 	l.leap(uint64(most))
 	if b := f.settings.Batch; b != nil {

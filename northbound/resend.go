@@ -49,7 +49,7 @@ func (f *Forwarder) serveResend(ctx context.Context, r *resend) (err error) {
 	l.queue = enqueue(f.packer.Pack(f.cut(item, &l.described, nil, anyLayout)))
 	own := slices.IndexFunc(f.accounts, func(a *account) bool { return a.feed.Name() == r.message.ID.Stream })
 	if own >= 0 {
-		l.rival = &f.accounts[own].lanes[0].described
+		l.rival, l.profile = &f.accounts[own].lanes[0].described, profileOf(f.accounts[own].feed)
 	}
 	var delay error
 	for len(l.queue) > 0 && item.Refused == nil && delay == nil && err == nil {

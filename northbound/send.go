@@ -86,7 +86,7 @@ func (f *Forwarder) apply(l *load, records []Record, outcomes []Outcome) (dealtW
 func (f *Forwarder) window(l *load) (records []Record, size int) {
 	var resends uint64
 	for _, o := range l.queue[:min(len(l.queue), f.settings.MaxInFlight)] {
-		record := o.record()
+		record := o.record(l.profile)
 		if len(records) > 0 && size+record.Size() > f.pace.window {
 			break
 		}

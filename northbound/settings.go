@@ -15,6 +15,9 @@ import (
 // Settings are the options that every sink has. A zero field is its default.
 type Settings struct {
 	Format message.Format `yaml:"format"`
+	// Skolemize and Envelope are as in message.Wrapping.
+	Skolemize bool `yaml:"skolemize"`
+	Envelope  bool `yaml:"envelope"`
 	// MaxInFlight and MaxInFlightSize bound the records that await an outcome.
 	MaxInFlight     int `yaml:"max_in_flight"`
 	MaxInFlightSize int `yaml:"max_in_flight_size,size"`
@@ -69,6 +72,9 @@ func (s *Settings) Check(options Options) {
 		if value != "" && !slices.Contains(known, value) {
 			options.Errorf(key, "unknown value %q%s", value, suggest.Hint(value, known))
 		}
+	}
+	if s.Envelope && !s.Format.HasGraphs() {
+		options.Errorf("envelope", "puts each message in a named graph, which %s cannot hold; use another format, such as trig", s.Format)
 	}
 	count("max_in_flight", s.MaxInFlight)
 	size("max_in_flight_size", s.MaxInFlightSize)

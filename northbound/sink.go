@@ -61,8 +61,8 @@ type Traits struct {
 	// Key makes each record's Key. If it is nil, they are all empty.
 	Key *Key
 	// LogEntries is for a sink that joins records into an RDF Message Log of
-	// its own. Each Body is then a comment with the ID, the message and its
-	// delimiter, to follow message.Renderer.StartLog. A batch is a whole log
+	// its own. Each Body is then the message with its ID and its delimiter,
+	// to follow message.Renderer.StartLog. A batch is a whole log
 	// whatever this says.
 	LogEntries bool
 }
@@ -85,7 +85,10 @@ type Record struct {
 	// Manifest says which stored messages the record holds, where ID does not.
 	// Only a Resumer needs to keep it.
 	Manifest string
-	Body     []byte
+	// Profile is the URL of the stream's description, if it has one. A sink
+	// whose broker has headers sends it as HeaderProfile.
+	Profile string
+	Body    []byte
 }
 
 // The names of the headers for a Record's fields, where a broker has no place
@@ -94,12 +97,13 @@ const (
 	HeaderFirst    = "Taglift-First-Id"
 	HeaderLast     = "Taglift-Last-Id"
 	HeaderManifest = "Taglift-Manifest"
+	HeaderProfile  = "Taglift-Profile"
 )
 
 // Size is the length of all the record's fields together.
 func (r *Record) Size() int {
 	return len(r.ID) + len(r.Occasion) + len(r.Key) + len(r.ContentType) + len(r.ContentEncoding) +
-		len(r.First) + len(r.Last) + len(r.Manifest) + len(r.Body)
+		len(r.First) + len(r.Last) + len(r.Manifest) + len(r.Profile) + len(r.Body)
 }
 
 // Verdict is how an attempt to send a record ended.

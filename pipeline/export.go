@@ -83,7 +83,7 @@ func (w *logWriter) write(m *message.Message) error {
 		}
 	}
 	var err error
-	if w.text, err = w.renderer.AppendToLog(fmt.Appendf(w.text[:0], "# %s\n", m.ID), m); err != nil {
+	if w.text, err = w.renderer.ContinueLog(w.text[:0], m); err != nil {
 		return fmt.Errorf("%s: %w", m.ID, err)
 	}
 	_, err = w.out.Write(w.text)

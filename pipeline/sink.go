@@ -46,7 +46,7 @@ func (g *Gateway) newSink(name string, p *sinkPlan) *sink {
 
 func (g *Gateway) newFeed(name string, p *sinkPlan, l *store.Log, log *slog.Logger) *feed {
 	cursor, isNew := l.Cursor(sinkCursors+name, p.Hold == nil || *p.Hold)
-	f := &feed{Log: l, cursor: cursor, store: g.store, sink: name}
+	f := &feed{Log: l, cursor: cursor, store: g.store, sink: name, plan: g.Plan}
 	at, timeErr := time.Parse(time.RFC3339, p.Start)
 	switch old := g.cursorsOf(p.RenamedFrom)[l.Name()]; {
 	case old != nil:
@@ -149,6 +149,10 @@ type feed struct {
 	store    *store.Store
 	sink     string
 	finishAt uint64
+
+	plan     func() *Plan
+	profiled *Plan // the plan that profile is from
+	profile  string
 }
 
 func (f *feed) Open(from uint64) northbound.Reader  { return f.Read(from) }

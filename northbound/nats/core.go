@@ -11,7 +11,7 @@ import (
 )
 
 // headerNames bounds what newMessage adds to a record's size.
-const headerNames = 128
+const headerNames = 160
 
 // core is a sink without JetStream. A record counts as accepted once the server
 // has read it, whether or not anyone listens.
@@ -79,6 +79,7 @@ func newMessage(r *northbound.Record) *nats.Msg {
 		{northbound.HeaderFirst, r.First},
 		{northbound.HeaderLast, r.Last},
 		{northbound.HeaderManifest, r.Manifest},
+		{northbound.HeaderProfile, r.Profile},
 	} {
 		if h.value != "" {
 			header.Set(h.name, h.value)

@@ -56,8 +56,15 @@ func MessageID(r *northbound.Record) string { return r.ID + r.Occasion }
 
 // Headers returns the fields of a record that AMQP has no place for, or nil.
 func Headers(r *northbound.Record) map[string]any {
-	if r.First == "" {
+	if r.First == "" && r.Profile == "" {
 		return nil
 	}
-	return map[string]any{northbound.HeaderFirst: r.First, northbound.HeaderLast: r.Last}
+	headers := map[string]any{}
+	if r.First != "" {
+		headers[northbound.HeaderFirst], headers[northbound.HeaderLast] = r.First, r.Last
+	}
+	if r.Profile != "" {
+		headers[northbound.HeaderProfile] = r.Profile
+	}
+	return headers
 }

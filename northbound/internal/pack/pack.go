@@ -16,10 +16,13 @@ import (
 
 // Options say what parcels to make.
 type Options struct {
-	Format message.Format
+	Format   message.Format
+	Wrapping message.Wrapping
 	// MaxSize bounds a parcel with all its fields, unless it cannot be made
 	// smaller; 0 for no bound.
 	MaxSize int
+	// Reserve is the part of that which is kept for what the caller adds.
+	Reserve int
 	// Key gives the key for a stream, a source and an asset.
 	Key func(stream, source, asset string) string
 	// Entries makes each piece an entry of an RDF Message Log.
@@ -91,6 +94,9 @@ func (p *Packer) SetMaxSize(size int) {
 	p.options.MaxSize = size
 	o := &p.options
 	settings := fmt.Append(nil, o.Format, o.Entries, o.BatchMessages > 0, p.target(), o.Key("\x01", "\x02", "\x03"))
+	if o.Wrapping != (message.Wrapping{}) || o.Reserve > 0 && p.target() < math.MaxInt {
+		settings = fmt.Append(settings, o.Wrapping, o.Reserve)
+	}
 	p.layout = fmt.Sprintf("%08x", crc32.ChecksumIEEE(settings))
 }
 
@@ -161,6 +167,9 @@ func (p *Packer) halve(pieces []*Piece, item *Item, key string, readings []messa
 	if m.Readings = readings; len(pieces) > 0 {
 		m.Quads = nil
 	}
+	if len(readings) < len(item.Message.Readings) && p.wraps() {
+		m.ID.Part = widestPart // Its text will hold its number, which is not yet known.
+	}
 	piece := &Piece{Item: item, message: &m, key: key}
 	if p.render(piece, size, len(readings) > 1) {
 		return append(pieces, piece)
@@ -173,11 +182,11 @@ func (p *Packer) halve(pieces []*Piece, item *Item, key string, readings []messa
 // if the piece is divisible and larger than size.
 func (p *Packer) render(piece *Piece, size int, divisible bool) bool {
 	piece.id = piece.message.ID.String()
-	b := p.scratch[:0]
+	b, m := p.scratch[:0], p.options.Wrapping.Apply(piece.message)
 	if p.options.Entries {
-		b, piece.Err = p.renderer.AppendToLog(b, piece.message)
+		b, piece.Err = p.renderer.AppendToLog(b, m)
 	} else {
-		b, piece.Err = p.renderer.AppendDocument(b, piece.message)
+		b, piece.Err = p.renderer.AppendDocument(b, m)
 	}
 	p.scratch = b
 	if divisible && len(b)+p.envelope(piece) > size {
@@ -187,15 +196,24 @@ func (p *Packer) render(piece *Piece, size int, divisible bool) bool {
 	return true
 }
 
-// name fixes a piece's ID. In a log, which has no headers, a comment carries it.
+// name fixes a piece's ID. In a log, which has no headers, its text carries it.
 func (p *Packer) name(piece *Piece) {
 	if piece.Part() > 0 {
-		piece.id = piece.message.ID.String()
+		if piece.id = piece.message.ID.String(); p.wraps() {
+			p.render(piece, math.MaxInt, false)
+		}
 	}
 	if p.options.Entries && piece.Err == nil {
-		piece.text = slices.Concat([]byte("# "+piece.id+"\n"), piece.text)
+		p.scratch = p.options.Format.AppendLabelled(p.scratch[:0], piece.text, piece.id)
+		piece.text = bytes.Clone(p.scratch)
 	}
 }
+
+// widestPart has as many digits as any part's number.
+const widestPart = 9999
+
+// wraps reports whether a piece's statements may depend on its ID.
+func (p *Packer) wraps() bool { return p.options.Wrapping != message.Wrapping{} }
 
 // envelope bounds what a parcel of one piece holds besides the rendered text.
 func (p *Packer) envelope(piece *Piece) int {
@@ -205,7 +223,7 @@ func (p *Packer) envelope(piece *Piece) int {
 	} else if p.options.Entries {
 		ids, fixed = 3, 112
 	}
-	return len(piece.key) + ids*(len(piece.id)+len(":9999")) + fixed
+	return len(piece.key) + ids*(len(piece.id)+len(":9999")) + fixed + p.options.Reserve
 }
 
 // Divide returns smaller parcels to send in place of one that the broker has
