@@ -36,8 +36,8 @@ func newClockWatch(s *store.Store) *clockWatch {
 func (w *clockWatch) note(forward clock.Step) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	kept := slices.Clip(w.steps[max(len(w.steps)-maxSteps+1, 0):])
-	w.steps = append(kept, stream.ClockStep{Before: forward.From.UnixNano(), By: int64(forward.By())})
+	w.steps = slices.Clip(w.steps[max(len(w.steps)-maxSteps+1, 0):])
+	w.steps = append(w.steps, stream.ClockStep{Before: forward.From.UnixNano(), By: int64(forward.By())})
 	saved, _ := json.Marshal(w.steps)
 	w.store.Remember(clockKey, saved)
 	_ = w.store.Save() // before any result that depends on it; a failure is logged

@@ -37,7 +37,7 @@ func Define(options Options) *Definition {
 	}
 	for i := range d.Checks {
 		key := d.itemKey("checks", i)
-		d.Checks[i].selector.compile(key, options)
+		d.Checks[i].compile(key, options)
 		d.Checks[i].Validate(func(below, format string, args ...any) { d.Errorf(join(key, below), format, args...) })
 	}
 	switch d.operation() {

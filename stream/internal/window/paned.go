@@ -73,11 +73,12 @@ func (p *paned) Take(key int, s *State, start, end int64, pane *aggregate.Summar
 		s.Queue.push(index, pane, p.functions)
 	case "landmark":
 		from := start
-		if p.periods != nil {
+		switch {
+		case p.periods != nil:
 			from, _ = p.periods.cell(start)
-		} else if s.Total != nil {
+		case s.Total != nil:
 			from = s.From
-		} else if p.Start != timeline.None {
+		case p.Start != timeline.None:
 			from = p.Start
 		}
 		if s.Total == nil || from != s.From {
