@@ -1,6 +1,7 @@
 package message
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -8,6 +9,8 @@ import (
 
 	"github.com/taglift/taglift/internal/suggest"
 	"github.com/taglift/taglift/rdf"
+	"github.com/taglift/taglift/rdf/jelly"
+	"github.com/taglift/taglift/rdf/jsonld"
 	"github.com/taglift/taglift/rdf/nquads"
 	"github.com/taglift/taglift/rdf/ntriples"
 	"github.com/taglift/taglift/rdf/trig"
@@ -23,6 +26,11 @@ const (
 	Turtle
 	NQuads
 	NTriples
+	// JSONLD and NDJSONLD differ only in what they call a single message: the
+	// log of both is NDJSON-LD.
+	JSONLD
+	NDJSONLD
+	Jelly
 )
 
 type syntax struct {
@@ -37,6 +45,16 @@ var syntaxes = [...]syntax{
 	Turtle:   {"turtle", turtle.MediaType, ".ttl", true, turtle.NewReader, turtle.NewWriter},
 	NQuads:   {"nquads", nquads.MediaType, ".nq", false, nquads.NewReader, nquads.NewWriter},
 	NTriples: {"ntriples", ntriples.MediaType, ".nt", false, ntriples.NewReader, ntriples.NewWriter},
+	JSONLD:   {"jsonld", jsonld.MediaType, ".jsonld", false, jsonld.NewReader, jsonld.NewWriter},
+	NDJSONLD: {"ndjsonld", jsonld.LogMediaType, ".ndjsonld", false, readJSONLog, jsonld.NewWriter},
+	Jelly:    {"jelly", jelly.MediaType, ".jelly", false, jelly.NewReader, jelly.NewWriter},
+}
+
+func readJSONLog(r io.Reader, o rdf.Options) rdf.Reader {
+	if !o.Version.IsLog() {
+		o.Version = cmp.Or(o.Version, rdf.Version12) + "-messages"
+	}
+	return jsonld.NewReader(r, o)
 }
 
 // Formats returns every format, the default first.
@@ -65,6 +83,9 @@ func FormatOf(hint string) (Format, rdf.Version, error) {
 		}
 		names = append(names, s.name)
 	}
+	if strings.HasSuffix(lower, ".ndjson") || strings.HasSuffix(lower, ".jsonl") {
+		return NDJSONLD, "", nil
+	}
 	return 0, "", fmt.Errorf("unknown format %.200q%s", hint, suggest.Hint(hint, names))
 }
 
@@ -86,15 +107,32 @@ func (f Format) MediaType() string { return syntaxes[f].mediaType }
 
 // LogMediaType returns the content type of an RDF Message Log.
 func (f Format) LogMediaType() string {
+	switch f {
+	case JSONLD, NDJSONLD:
+		return jsonld.LogMediaType
+	case Jelly:
+		return jelly.MediaType
+	}
 	return f.MediaType() + "; version=" + string(rdf.Version12Messages)
 }
+
+// HasComments reports whether "#" starts a comment, as it does in all the formats
+// whose logs have VERSION and MESSAGE.
+func (f Format) HasComments() bool { return f <= NTriples }
 
 // HasGraphs reports whether the format can hold named graphs.
 func (f Format) HasGraphs() bool { return f != Turtle && f != NTriples }
 
 // AppendLabelled appends a rendered document or log entry together with its ID,
-// in a way that adds no statement: as a comment.
+// in a way that adds no statement: as a comment, as JSON's member "messageId",
+// or as the metadata "messageId" of Jelly's frame.
 func (f Format) AppendLabelled(b, rendered []byte, id string) []byte {
+	switch f {
+	case JSONLD, NDJSONLD:
+		return jsonld.AppendWithID(b, rendered, id)
+	case Jelly:
+		return jelly.AppendWithMetadata(b, rendered, "messageId", id)
+	}
 	b = append(append(append(b, "# "...), id...), '\n')
 	return append(b, rendered...)
 }

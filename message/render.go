@@ -13,11 +13,13 @@ import (
 // maxPlans bounds a Renderer's cache. Each segment read has its own templates.
 const maxPlans = 256
 
-// Renderer writes messages as text. It is not safe for concurrent use.
+// Renderer writes messages in one format. It is not safe for concurrent use.
 type Renderer struct {
 	format Format
 	syntax syntax
 	plans  map[planKey]*plan
+	json   *jsonRenderer  // nil for another format
+	jelly  *jellyRenderer // likewise
 
 	// What the last reading used, as the next is likely to use it too.
 	key      planKey
@@ -32,12 +34,87 @@ type Renderer struct {
 
 // NewRenderer returns a renderer for one format.
 func NewRenderer(f Format) *Renderer {
-	return &Renderer{format: f, syntax: syntaxes[f], plans: map[planKey]*plan{}, timeText: appendTime(nil, 0)}
+	r := &Renderer{format: f, syntax: syntaxes[f], plans: map[planKey]*plan{}, timeText: appendTime(nil, 0)}
+	switch f {
+	case JSONLD, NDJSONLD:
+		r.json = new(jsonRenderer)
+	case Jelly:
+		r.jelly = newJellyRenderer()
+	}
+	return r
 }
 
 // AppendDocument appends one message as a plain RDF document. It fails, and
 // appends nothing, only for quads that the format cannot hold.
 func (r *Renderer) AppendDocument(b []byte, m *Message) ([]byte, error) {
+	r.forget()
+	return r.appendMessage(b, m)
+}
+
+// StartLog appends the start of an RDF Message Log, which may be nothing.
+func (r *Renderer) StartLog(b []byte) []byte {
+	if r.forget(); !r.format.HasComments() {
+		return b
+	}
+	return append(b, `VERSION "`+rdf.Version12Messages+"\"\n"...)
+}
+
+// AppendToLog appends a message and its delimiter, which may go anywhere in any
+// log that starts with StartLog. It fails as AppendDocument does.
+func (r *Renderer) AppendToLog(b []byte, m *Message) ([]byte, error) {
+	r.forget()
+	return r.appendEntry(b, m)
+}
+
+// ContinueLog appends a message with its ID to a log that holds all that the
+// renderer has given since StartLog. Jelly is then much smaller than from
+// AppendToLog. It fails as AppendDocument does.
+func (r *Renderer) ContinueLog(b []byte, m *Message) (_ []byte, err error) {
+	if r.entry, err = r.appendEntry(r.entry[:0], m); err != nil {
+		return b, err
+	}
+	return r.format.AppendLabelled(b, r.entry, m.ID.String()), nil
+}
+
+// forget has the next message rely on none before it.
+func (r *Renderer) forget() {
+	if r.jelly != nil {
+		r.jelly.encoder.Reset()
+	}
+}
+
+func (r *Renderer) appendEntry(b []byte, m *Message) ([]byte, error) {
+	b, err := r.appendMessage(b, m)
+	if err == nil && r.format.HasComments() {
+		b = append(b, "MESSAGE\n"...)
+	}
+	return b, err
+}
+
+func (r *Renderer) appendMessage(b []byte, m *Message) ([]byte, error) {
+	done := false
+	switch {
+	case r.format.HasComments():
+		return r.appendText(b, m)
+	case len(m.Quads) > 0:
+	case r.json != nil:
+		b, done = r.json.appendReadings(b, m)
+	default:
+		b, done = r.jelly.appendReadings(b, m)
+	}
+	if done {
+		return b, nil
+	}
+	r.forget()
+	out := bytes.NewBuffer(b)
+	if err := r.syntax.newWriter(out, rdf.Options{Version: rdf.Version12Messages}).WriteMessage(m.Expand()); err != nil {
+		return b, err
+	}
+	return out.Bytes(), nil
+}
+
+// appendText writes the formats of Turtle's family.
+func (r *Renderer) appendText(b []byte, m *Message) ([]byte, error) {
 	if len(m.Quads) > 0 {
 		out := bytes.NewBuffer(b)
 		if err := r.syntax.newWriter(out, rdf.Options{Prefixes: usedPrefixes(m)}).WriteMessage(m.Quads); err != nil {
@@ -55,30 +132,6 @@ func (r *Renderer) AppendDocument(b []byte, m *Message) ([]byte, error) {
 		b = r.appendReading(b, m, i)
 	}
 	return b, nil
-}
-
-// StartLog appends the start of an RDF Message Log.
-func (r *Renderer) StartLog(b []byte) []byte {
-	return append(b, `VERSION "`+rdf.Version12Messages+"\"\n"...)
-}
-
-// AppendToLog appends a message and its delimiter to a log. It fails as
-// AppendDocument does.
-func (r *Renderer) AppendToLog(b []byte, m *Message) ([]byte, error) {
-	b, err := r.AppendDocument(b, m)
-	if err != nil {
-		return b, err
-	}
-	return append(b, "MESSAGE\n"...), nil
-}
-
-// ContinueLog appends a message with its ID to a log that has had nothing else
-// since StartLog. It fails as AppendDocument does.
-func (r *Renderer) ContinueLog(b []byte, m *Message) (_ []byte, err error) {
-	if r.entry, err = r.AppendToLog(r.entry[:0], m); err != nil {
-		return b, err
-	}
-	return r.format.AppendLabelled(b, r.entry, m.ID.String()), nil
 }
 
 // usedPrefixes returns those of a context's prefixes that shorten something.

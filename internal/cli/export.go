@@ -34,7 +34,7 @@ type exportCommand struct {
 	To       moment         `placeholder:"TIME" help:"Only messages with a reading before this time."`
 	Received bool           `help:"Go by the time of receipt, and not by the readings' times."`
 	Stream   []string       `help:"Only these streams. Default: all but dead-letters."`
-	Format   message.Format `default:"trig" help:"trig, turtle, nquads or ntriples."`
+	Format   message.Format `default:"trig" help:"trig, turtle, nquads, ntriples, jsonld, ndjsonld or jelly."`
 }
 
 func (c *exportCommand) Run(e *env) error {

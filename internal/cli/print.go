@@ -49,7 +49,7 @@ func (c *templateCommand) Run(e *env) error {
 
 type contextCommand struct {
 	configFlag
-	Format message.Format `default:"trig" help:"trig, turtle, nquads or ntriples."`
+	Format message.Format `default:"trig" help:"trig, turtle, nquads, ntriples, jsonld, ndjsonld or jelly."`
 }
 
 // Run asks the running gateway, which also knows the tags that are not in the

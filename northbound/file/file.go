@@ -27,6 +27,7 @@ type options struct {
 
 type sink struct {
 	options
+	format message.Format
 	header []byte
 	log    *slog.Logger
 
@@ -37,7 +38,7 @@ type sink struct {
 }
 
 func newSink(setup northbound.Setup) northbound.Sink {
-	s := &sink{header: logHeader(setup), log: setup.Log}
+	s := &sink{format: setup.Settings.Format, header: logHeader(setup), log: setup.Log}
 	o := setup.Options
 	o.Decode(&s.options)
 	if s.Path = o.Path(s.Path); s.Path == "" {

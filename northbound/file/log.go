@@ -16,9 +16,6 @@ import (
 	"github.com/taglift/taglift/northbound"
 )
 
-// delimiter ends each message. No literal holds it, as line ends are escaped.
-const delimiter = "\nMESSAGE\n"
-
 var errNotALog = errors.New("is not an RDF Message Log that this sink wrote; move it away, or choose another path")
 
 // Probe implements northbound.Prober. It leaves the log alone, as a running
@@ -71,31 +68,11 @@ func (s *sink) mend() error {
 		s.size = 0
 		return s.append(s.header)
 	}
-	if s.size, err = s.lastDelimiter(size); err != nil || s.size == size {
+	if s.size, err = s.wholeMessages(size); err != nil || s.size == size {
 		return err
 	}
 	s.log.Warn("dropped the torn end of the file; its messages are sent again", "path", s.Path, "bytes", size-s.size)
 	return errors.Join(s.file.Truncate(s.size), s.file.Sync())
-}
-
-// lastDelimiter returns the offset after the last whole message, or the header.
-func (s *sink) lastDelimiter(end int64) (int64, error) {
-	header := int64(len(s.header))
-	buf := make([]byte, 64<<10)
-	for {
-		from := max(end-int64(len(buf)), header-1)
-		chunk := buf[:end-from]
-		if _, err := s.file.ReadAt(chunk, from); err != nil {
-			return 0, err
-		}
-		if i := bytes.LastIndex(chunk, []byte(delimiter)); i >= 0 {
-			return from + int64(i+len(delimiter)), nil
-		}
-		if from < header {
-			return header, nil
-		}
-		end = from + int64(len(delimiter))
-	}
 }
 
 // append adds text durably. After a failure it takes back what it can, since

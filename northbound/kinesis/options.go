@@ -4,13 +4,11 @@ package kinesis
 import (
 	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
 
 	"github.com/taglift/taglift/broker"
-	"github.com/taglift/taglift/message"
 	"github.com/taglift/taglift/northbound"
 )
 
@@ -49,10 +47,6 @@ func newSink(setup northbound.Setup, checkEvery time.Duration) *sink {
 	report.Decode(&o)
 	o.checkStream(report)
 	o.checkLogin(report)
-	commented := []message.Format{message.TriG, message.Turtle, message.NQuads, message.NTriples}
-	if format := setup.Settings.Format; !slices.Contains(commented, format) {
-		report.Errorf("format", "%s has no comments, and a Kinesis record has no other place for the message's ID", format)
-	}
 	return &sink{
 		options: o, tls: o.TLS.Config(report), key: parseKey(o.PartitionKey, setup.Site, report),
 		session: sessionName(setup.Site), checkEvery: checkEvery,

@@ -16,8 +16,6 @@ const (
 	usualLimit   = 1 << 20
 	highestLimit = 10 << 20
 	maxKey       = 256
-	// commentSize is what a comment adds to the ID in it.
-	commentSize = len("# \n")
 )
 
 // partitionKey returns a key that Kinesis takes. The end of a longer one gives
@@ -31,36 +29,49 @@ func partitionKey(key string) string {
 }
 
 // joiner makes the data of one Kinesis record from records of the forwarder.
-// Plain documents give a plain document, in which a comment with its ID starts
-// each message. Batches give one log, which has such comments already.
+// Each plain document is labelled with its ID, and they give a plain document, or
+// a log in NDJSON-LD and Jelly. Batches give one log, which has the IDs already.
 type joiner struct {
-	logStart []byte // nil without batches
+	format   message.Format
+	batches  bool
+	logStart []byte
 	codec    codec
 }
 
 func newJoiner(settings northbound.Settings) *joiner {
 	if settings.Batch == nil {
-		return &joiner{}
+		return &joiner{format: settings.Format}
 	}
-	return &joiner{logStart: message.NewRenderer(settings.Format).StartLog(nil), codec: codec{name: settings.Batch.Compression}}
+	return &joiner{
+		format: settings.Format, batches: true,
+		logStart: message.NewRenderer(settings.Format).StartLog(nil), codec: codec{name: settings.Batch.Compression},
+	}
+}
+
+// labelSize bounds what a label adds to the ID in it.
+func (j *joiner) labelSize() int {
+	if j.format.HasComments() {
+		return len("# \n")
+	}
+	return 20
 }
 
 // size is that of a record's data if it goes alone.
 func (j *joiner) size(r *northbound.Record) int {
-	if j.logStart != nil {
+	if j.batches {
 		return len(r.Body)
 	}
-	return commentSize + len(r.ID) + len(r.Body)
+	return j.labelSize() + len(r.ID) + len(r.Body)
 }
 
 // join returns the data for the first n records: one, and as many more as fit in room.
 func (j *joiner) join(records []northbound.Record, room int) (data []byte, n int) {
 	n, size := j.fit(records, room)
 	switch {
-	case j.logStart == nil:
+	case !j.batches:
 		data = make([]byte, 0, size)
 		for _, r := range records[:n] {
-			data = append(fmt.Appendf(data, "# %s\n", r.ID), r.Body...)
+			data = j.format.AppendLabelled(data, r.Body, r.ID)
 		}
 		return data, n
 	case n > 1:
@@ -72,10 +83,13 @@ func (j *joiner) join(records []northbound.Record, room int) (data []byte, n int
 }
 
 func (j *joiner) fit(records []northbound.Record, room int) (n, size int) {
+	if !j.batches && j.format == message.JSONLD { // Two documents of JSON are not one.
+		records = records[:1]
+	}
 	var labelled bool
 	for i := range records {
 		// In one document, the blank nodes of two messages would merge.
-		labels := j.logStart == nil && bytes.Contains(records[i].Body, []byte("_:"))
+		labels := !j.batches && j.format.HasComments() && bytes.Contains(records[i].Body, []byte("_:"))
 		if i > 0 && (size+j.size(&records[i]) > room || labels && labelled) {
 			break
 		}

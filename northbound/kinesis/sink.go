@@ -49,7 +49,7 @@ func (s *sink) Open(ctx context.Context) (_ northbound.Traits, err error) {
 		return northbound.Traits{}, asError(o)
 	}
 	// Even where a stream takes larger records, its shards take them no faster.
-	return northbound.Traits{MaxRecord: usualLimit - commentSize, Key: s.key}, nil
+	return northbound.Traits{MaxRecord: usualLimit - s.joiner.labelSize(), Key: s.key}, nil
 }
 
 // describe learns what the stream is like. The result has an Err if the stream

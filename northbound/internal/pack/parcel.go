@@ -125,9 +125,25 @@ func (p *Packer) seal(b *batch) *Parcel {
 			hash.Write([]byte(piece.id + piece.Occasion + "\n"))
 		}
 	}
+	if p.options.Format == message.Jelly && len(b.pieces) > 1 && !p.wraps() {
+		log = p.shareTables(log, b.pieces)
+	}
 	parcel.ID = message.Namespace + "batch:" + hex.EncodeToString(hash.Sum(nil)[:16])
 	parcel.Body, p.scratch = p.squeezer.squeeze(p.options.Encoding, log), log
 	return parcel
+}
+
+// shareTables returns a log of Jelly again with each IRI defined once, and not
+// once in each frame. The result is never larger.
+func (p *Packer) shareTables(log []byte, pieces []*Piece) []byte {
+	shared := p.renderer.StartLog(make([]byte, 0, len(log)))
+	for _, piece := range pieces {
+		shared, _ = p.renderer.ContinueLog(shared, piece.message) // It has been rendered before.
+	}
+	if len(shared) > len(log) {
+		return log
+	}
+	return shared
 }
 
 // squeezer keeps the compressors, which are costly to make.

@@ -202,7 +202,9 @@ groups:
     title: Sending
     fields:
       - {key: from, label: Streams to send, default: plant, hint: One on each line.}
-      - {key: format, label: Format, default: trig, choices: [trig, turtle, nquads, ntriples]}
+      - {key: format, label: Format, default: trig, choices: [trig, turtle, nquads, ntriples, jsonld, ndjsonld, jelly]}
+      - {key: envelope, label: Wrap each message with its ID and time, default: "false", hint: A triple store then keeps messages apart.}
+      - {key: skolemize, label: Name every unnamed node, default: "false", hint: A message that is sent again then adds nothing to a triple store.}
       - {key: start, label: A new sink starts at, default: earliest, hint: "earliest, latest, or a time such as 2026-01-01T00:00:00Z."}
       - {key: drain, label: After an outage, choices: [in_order, live_first], hint: live_first sends new values ahead of the backlog.}
       - {key: hold, label: Keep its backlog when the store is full, default: "true"}

@@ -56,6 +56,9 @@ func (s service) message(_ *api.Request, at place) (Stored, error) {
 	if err != nil {
 		return Stored{}, err
 	}
+	if at.Format == message.Jelly {
+		return Stored{}, api.Errorf(http.StatusBadRequest, "jelly is not text; export the stream to get it")
+	}
 	for m, err := range l.Messages(at.Offset) {
 		if err != nil {
 			return Stored{}, err

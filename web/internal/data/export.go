@@ -11,6 +11,7 @@ import (
 	"github.com/taglift/taglift/internal/textfile"
 	"github.com/taglift/taglift/message"
 	"github.com/taglift/taglift/pipeline"
+	"github.com/taglift/taglift/rdf"
 	"github.com/taglift/taglift/tag"
 	"github.com/taglift/taglift/web/internal/api"
 )
@@ -23,11 +24,9 @@ type exporting struct {
 	Format string `query:"format" json:"-"`
 }
 
-var extensions = map[message.Format]string{message.TriG: "trig", message.Turtle: "ttl", message.NQuads: "nq", message.NTriples: "nt"}
-
 func attach(r *api.Request, name, extension, mediaType string) {
 	r.Reply.Header().Set("Content-Type", mediaType)
-	r.Reply.Header().Set("Content-Disposition", fmt.Sprintf("attachment; filename=%q", name+"."+extension))
+	r.Reply.Header().Set("Content-Disposition", fmt.Sprintf("attachment; filename=%q", name+extension))
 }
 
 func (s service) export(r *api.Request, in exporting) error {
@@ -39,22 +38,33 @@ func (s service) export(r *api.Request, in exporting) error {
 	var write func(*message.Message) error
 	var format message.Format
 	if in.Format == "csv" {
-		attach(r, in.Stream, "csv", "text/csv; charset=utf-8")
+		attach(r, in.Stream, ".csv", "text/csv; charset=utf-8")
 		write = startCSV(out, period)
 	} else if err := format.UnmarshalText([]byte(in.Format)); err != nil && in.Format != "" {
 		return err
 	} else {
-		attach(r, in.Stream, extensions[format], format.LogMediaType())
+		ofLog, _, _ := message.FormatOf(format.LogMediaType())
+		attach(r, in.Stream, ofLog.Extension(), format.LogMediaType())
 		write = pipeline.StartExport(out, format)
 	}
 	lost, err := period.Each(r.Context(), l, write)
 	if err == nil && lost > 0 {
-		fmt.Fprintf(out, "# %d messages of this stream could not be read, and may belong here\n", lost)
+		_, err = out.Write(remark(format, fmt.Sprintf("%d messages of this stream could not be read, and may belong here", lost)))
 	}
 	if err != nil || out.Flush() != nil {
 		panic(http.ErrAbortHandler) // Only a broken connection tells a browser that the file is not whole.
 	}
 	return nil
+}
+
+// remark returns a comment, or a message that says the same where there are none.
+func remark(format message.Format, text string) []byte {
+	if format.HasComments() {
+		return []byte("# " + text + "\n")
+	}
+	q := rdf.Quad{Subject: rdf.Blank("log"), Predicate: rdf.IRI("http://www.w3.org/2000/01/rdf-schema#comment"), Object: rdf.String(text)}
+	entry, _ := message.NewRenderer(format).AppendToLog(nil, &message.Message{Quads: []rdf.Quad{q}}) // Every format holds it.
+	return entry
 }
 
 func startCSV(w io.Writer, period pipeline.Period) func(*message.Message) error {
@@ -85,7 +95,7 @@ func (s service) context(r *api.Request, in describing) error {
 	m := message.Context(s.gateway.Context()...)
 	text, err := message.NewRenderer(in.Format).AppendDocument(nil, &m)
 	if err == nil {
-		attach(r, "context", extensions[in.Format], in.Format.MediaType())
+		attach(r, "context", in.Format.Extension(), in.Format.MediaType())
 		_, _ = r.Reply.Write(text) // The client has gone.
 	}
 	return err

@@ -140,7 +140,7 @@ func (p *Preview) render(r message.Reading, received int64) error {
 	reading, context := (&message.Message{Received: received, Readings: []message.Reading{r}}).Expand(), message.Context(series).Quads
 	quads := slices.Concat(reading, context)
 	prefixes = usedPrefixes(prefixes, quads)
-	p.Graph, p.JSONLD = graph(series, reading, context), jsonLD(quads, prefixes)
+	p.Graph, p.JSONLD = graph(series, reading, context), jsonLD(quads)
 	var text strings.Builder
 	err := turtle.NewWriter(&text, rdf.Options{Prefixes: prefixes}).WriteMessage(quads)
 	p.Turtle = text.String()

@@ -19,7 +19,7 @@ import (
 // keep a key from being shown as a template, or written over by a sink.
 const (
 	textExtensions   = ".csv .tsv .rq .sparql .ttl .n3"
-	outputExtensions = ".trig .trigs .ttl .nq .nqs .nquads .nt .ntriples .jsonld .ndjson .jelly .log .rdf .rdfm .out .txt"
+	outputExtensions = ".trig .trigs .ttl .nq .nqs .nquads .nt .ntriples .jsonld .ndjson .ndjsonld .jsonl .jelly .log .rdf .rdfm .out .txt"
 )
 
 // offeredVariables starts the names of the environment variables that a secret

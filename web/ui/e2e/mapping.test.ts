@@ -90,7 +90,7 @@ test("maps by rule and by type, moves an asset, and previews under a template of
     await expect(page.getByRole("img", { name: /of asset: Pump 3\. Pump 3, part of: cellar\./ })).toBeVisible();
     await inspect(page, "preview");
     await button("JSON-LD").click();
-    await expect(page.getByRole("group", { name: "JSON-LD" })).toContainText('"@id": "unit:BAR"');
+    await expect(page.getByRole("group", { name: "JSON-LD" })).toContainText('"hasUnit": "http://qudt.org/vocab/unit/BAR"');
   });
 
   await test.step("the template editor completes, marks errors, and lets Tab out", async () => {

@@ -4,7 +4,11 @@ import { Button, Card, SelectField, TextField } from "../kit";
 import { useStatus } from "../status";
 import { instant, NoStreams, periods, rdfFormats, startOf } from "./shared";
 
-const formats = [["csv", "CSV, for a spreadsheet"] as const, ...rdfFormats.map(([value, text]) => [value, `RDF, as ${text}`] as const)];
+const formats = [
+  ["csv", "CSV, for a spreadsheet"] as const,
+  ...rdfFormats.map(([value, text]) => [value, value === "jsonld" ? "JSON-LD, a message on each line" : `RDF, as ${text}`] as const),
+  ["jelly", "RDF, as Jelly (binary, the smallest)"] as const,
+];
 
 export function Export({ streams }: { streams: string[] }) {
   const now = useStatus().data?.now ?? new Date().toISOString();

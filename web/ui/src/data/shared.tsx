@@ -1,7 +1,7 @@
 import { Button, Card, Empty } from "../kit";
 import { href } from "../router";
 
-export const rdfFormats = [["trig", "TriG"], ["turtle", "Turtle"], ["nquads", "N-Quads"], ["ntriples", "N-Triples"]] as const;
+export const rdfFormats = [["trig", "TriG"], ["turtle", "Turtle"], ["nquads", "N-Quads"], ["ntriples", "N-Triples"], ["jsonld", "JSON-LD"]] as const;
 
 export const periods = [["3600", "The last hour"], ["86400", "The last day"], ["604800", "The last week"], ["", "All that is kept"], ["given", "From a given time"]] as const;
 

@@ -51,7 +51,7 @@ export function Preview({ tag, onTag, load, startWith = "Picture" }: { tag: stri
           <Segments label="Show it as" value={view} choices={views} onChange={setView} />
           {view === "Picture" && <Graph nodes={data.graph ?? []} />}
           {view === "Turtle" && <Code label="Turtle">{data.turtle}</Code>}
-          {view === "JSON-LD" && (data.jsonld ? <Code label="JSON-LD">{data.jsonld}</Code> : <Notice>JSON-LD cannot hold this template's triple terms or text directions.</Notice>)}
+          {view === "JSON-LD" && (data.jsonld ? <Code label="JSON-LD">{data.jsonld}</Code> : <Notice>JSON-LD cannot hold this template's triple terms.</Notice>)}
         </>
       )}
     </Card>
