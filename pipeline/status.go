@@ -57,6 +57,11 @@ type StreamStatus struct {
 	Results uint64 `json:"results,omitempty"`
 	Late    uint64 `json:"late,omitempty"`
 	Error   string `json:"error,omitempty"`
+	// Faults counts what went wrong without stopping it, such as an expression that
+	// failed, and Dropped the partial matches that it had no room for.
+	Faults    uint64 `json:"faults,omitempty"`
+	LastFault string `json:"last_fault,omitempty"`
+	Dropped   uint64 `json:"dropped,omitempty"`
 }
 
 // SinkStatus is how a sink is doing.
@@ -85,6 +90,8 @@ func (g *Gateway) Status() Status {
 		s.End, _ = l.End()
 		if d := now.streams[name]; d != nil {
 			s.Derived, s.Results, s.Late = true, d.results.Load(), d.late.Load()
+			counts := d.counts.Load()
+			s.Faults, s.LastFault, s.Dropped = counts.Errors, counts.LastError, counts.Dropped
 			if failure := d.failure.Load(); failure != nil {
 				s.Error = *failure
 			}

@@ -24,6 +24,7 @@ import (
 	"github.com/taglift/taglift/web/internal/https"
 	"github.com/taglift/taglift/web/internal/imports"
 	"github.com/taglift/taglift/web/internal/mappings"
+	"github.com/taglift/taglift/web/internal/streams"
 	"github.com/taglift/taglift/web/internal/system"
 	"github.com/taglift/taglift/web/internal/workspace"
 	"github.com/taglift/taglift/web/ui"
@@ -94,7 +95,7 @@ func (s *Server) Attach(g *pipeline.Gateway, loader pipeline.Loader) {
 	guard := access.NewGuard(env.Dir, s.log, s.guest)
 	routes := api.Described(slices.Concat(
 		guard.Routes(), system.Routes(env, &s.logs), changes.Routes(env, &s.logs), connections.Routes(env),
-		grid.Routes(env), mappings.Routes(env), imports.Routes(env), data.Routes(env), appliance.Routes(env),
+		grid.Routes(env), mappings.Routes(env), imports.Routes(env), streams.Routes(env), data.Routes(env), appliance.Routes(env),
 	))
 	s.attached.Store(&attached{g, guard, routes, guard.Handler(routes)})
 	s.announce()

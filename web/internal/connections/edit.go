@@ -11,7 +11,7 @@ import (
 
 // Checked is what is wrong with some settings.
 type Checked struct {
-	Problems []Problem `json:"problems"`
+	Problems []api.Problem `json:"problems"`
 }
 
 func (s side) missing(name string) error {
@@ -39,10 +39,10 @@ func (s side) check(_ *api.Request, in Unsaved) (Checked, error) {
 	d, err := s.fork(in)
 	if err == nil {
 		_, err = d.Plan()
-	} else if len(problemsOf(err, s.key, in.Name)) == 0 {
+	} else if len(api.ProblemsOf(err, s.key, in.Name)) == 0 {
 		return Checked{}, err
 	}
-	return Checked{problemsOf(err, s.key, in.Name)}, nil
+	return Checked{api.ProblemsOf(err, s.key, in.Name)}, nil
 }
 
 func (s side) add(r *api.Request, in Unsaved) (api.None, error) { return s.save(r, in, false) }
@@ -66,7 +66,7 @@ func (s side) save(r *api.Request, in Unsaved, exists bool) (api.None, error) {
 			return err
 		}
 		_, err := d.Plan()
-		return asError(problemsOf(err, s.key, in.Name))
+		return api.AsError(api.ProblemsOf(err, s.key, in.Name))
 	})
 	return api.None{}, err
 }

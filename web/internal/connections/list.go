@@ -38,7 +38,7 @@ func (s *service) list(*api.Request, api.None) (Connections, error) {
 	if err == nil {
 		drafted = plan.Config
 	}
-	all := Connections{listSide(d, sources, running, drafted), listSide(d, sinks, running, drafted), firstOf(linesOf(err))}
+	all := Connections{listSide(d, sources, running, drafted), listSide(d, sinks, running, drafted), api.FirstOf(api.LinesOf(err))}
 	tags, rules := map[string]int{}, map[string]int{}
 	if table, err := d.Table(); err == nil { // Else it is among the problems.
 		for i := range table.Rows {

@@ -41,11 +41,11 @@ func (s *service) addTags(r *api.Request, in NewTags) (api.None, error) {
 		}
 		// What was wrong already is no reason to refuse these.
 		old := map[string]bool{}
-		for _, line := range linesOf(before) {
-			old[causeOf(line)] = true
+		for _, line := range api.LinesOf(before) {
+			old[api.CauseOf(line)] = true
 		}
 		_, after := d.Plan()
-		return causes(slices.DeleteFunc(linesOf(after), func(line string) bool { return old[causeOf(line)] }))
+		return causes(slices.DeleteFunc(api.LinesOf(after), func(line string) bool { return old[api.CauseOf(line)] }))
 	})
 	return api.None{}, err
 }

@@ -39,7 +39,7 @@ type Step struct {
 // Trial is the result of a test. With Problems, nothing was tried.
 type Trial struct {
 	OK       bool              `json:"ok"`
-	Problems []Problem         `json:"problems"`
+	Problems []api.Problem     `json:"problems"`
 	Steps    []Step            `json:"steps"`
 	Warnings map[string]string `json:"warnings,omitempty"`
 }
@@ -53,7 +53,7 @@ func (s side) test(r *api.Request, in Unsaved) (Trial, error) {
 	if err == nil {
 		plan, err = planOf(d)
 	}
-	if trial.Problems = problemsOf(err, s.key, in.Name); len(trial.Problems) > 0 {
+	if trial.Problems = api.ProblemsOf(err, s.key, in.Name); len(trial.Problems) > 0 {
 		return trial, nil
 	} else if err != nil {
 		return trial, err

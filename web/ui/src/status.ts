@@ -41,6 +41,9 @@ export interface StreamStatus {
   derived?: boolean;
   results?: number;
   late?: number;
+  faults?: number;
+  last_fault?: string;
+  dropped?: number;
   error?: string;
 }
 

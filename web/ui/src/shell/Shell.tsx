@@ -13,6 +13,7 @@ import { MappingPage } from "../mapping/MappingPage";
 import { OverviewPage } from "../overview/OverviewPage";
 import { href, usePlace } from "../router";
 import { type Status, StatusContext } from "../status";
+import { StreamsPage } from "../streams/StreamsPage";
 import { SystemPage } from "../system/SystemPage";
 import { TagsPage } from "../tags/TagsPage";
 import "./shell.css";
@@ -24,6 +25,7 @@ const pages: { id: string; title: string; icon: IconName; View: ComponentType }[
   { id: "tags", title: "Tags", icon: "tags", View: TagsPage },
   { id: "import", title: "Import", icon: "upload", View: ImportPage },
   { id: "mapping", title: "Mapping", icon: "mapping", View: MappingPage },
+  { id: "streams", title: "Streams", icon: "filter", View: StreamsPage },
   { id: "data", title: "Data", icon: "data", View: DataPage },
   { id: "system", title: "System", icon: "system", View: SystemPage },
 ];
