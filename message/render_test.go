@@ -14,17 +14,10 @@ import (
 
 	"github.com/taglift/taglift/message"
 	"github.com/taglift/taglift/rdf"
-	"github.com/taglift/taglift/rdf/nquads"
-	"github.com/taglift/taglift/rdf/ntriples"
-	"github.com/taglift/taglift/rdf/trig"
-	"github.com/taglift/taglift/rdf/turtle"
 	"github.com/taglift/taglift/tag"
 )
 
-var readers = map[message.Format]func(io.Reader, rdf.Options) rdf.Reader{
-	message.TriG: trig.NewReader, message.Turtle: turtle.NewReader,
-	message.NQuads: nquads.NewReader, message.NTriples: ntriples.NewReader,
-}
+var textFormats = []message.Format{message.TriG, message.Turtle, message.NQuads, message.NTriples}
 
 var (
 	hostile = []string{
@@ -129,7 +122,11 @@ func canonical(quads []rdf.Quad) (renamed []rdf.Quad) {
 
 func readAll(t *testing.T, f message.Format, text []byte) (messages [][]rdf.Quad) {
 	t.Helper()
-	for r := readers[f](bytes.NewReader(text), rdf.Options{}); ; {
+	var o rdf.Options
+	if f == message.JSONLD { // It may have no message at all.
+		o.Version = rdf.Version12Messages
+	}
+	for r := f.NewReader(bytes.NewReader(text), o); ; {
 		quads, err := r.ReadMessage()
 		if errors.Is(err, io.EOF) {
 			return messages
@@ -143,7 +140,7 @@ func readAll(t *testing.T, f message.Format, text []byte) (messages [][]rdf.Quad
 
 func TestRenderedTextParsesToWhatExpandGives(t *testing.T) {
 	total := 0
-	for f := range readers {
+	for _, f := range textFormats {
 		renderer := message.NewRenderer(f) // One for all seeds, so that its cache overflows.
 		for seed := range uint64(150) {
 			d := dice{rand.New(rand.NewPCG(seed, 1))}
@@ -175,7 +172,7 @@ func TestRenderedTextParsesToWhatExpandGives(t *testing.T) {
 }
 
 func TestAnyContextCanBeRendered(t *testing.T) {
-	for f := range readers {
+	for _, f := range textFormats {
 		for seed := range uint64(150) {
 			d := dice{rand.New(rand.NewPCG(seed, 2))}
 			m := message.Context(d.series(t), d.series(t))
@@ -196,7 +193,7 @@ func TestAnyContextCanBeRendered(t *testing.T) {
 func TestQuadsThatAFormatCannotHoldAppendNothing(t *testing.T) {
 	a := rdf.IRI("urn:a")
 	m := message.Message{Quads: []rdf.Quad{{Subject: a, Predicate: a, Object: a, Graph: a}}}
-	for f := range readers {
+	for _, f := range textFormats {
 		got, err := message.NewRenderer(f).AppendToLog([]byte("# before\n"), &m)
 		if holds := f == message.TriG || f == message.NQuads; holds != (err == nil) || !holds && string(got) != "# before\n" {
 			t.Errorf("%s: got %q, %v", f, got, err)
@@ -223,7 +220,7 @@ func hundredReadings(t testing.TB) *message.Message {
 
 func TestRenderingReadingsAllocatesNothing(t *testing.T) {
 	m := hundredReadings(t)
-	for f := range readers {
+	for _, f := range textFormats {
 		renderer := message.NewRenderer(f)
 		var b []byte
 		if n := testing.AllocsPerRun(10, func() { b, _ = renderer.AppendDocument(b[:0], m) }); n != 0 || len(b) == 0 {

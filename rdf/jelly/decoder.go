@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/taglift/taglift/rdf"
+	"github.com/taglift/taglift/rdf/internal/syntax"
 )
 
 // decoder cuts the input into frames and rows, and those into messages.
@@ -28,8 +29,12 @@ type decoder struct {
 	ended      bool
 }
 
+func newDecoder(r io.Reader, o rdf.Options) *decoder {
+	return &decoder{in: bufio.NewReader(r), limits: syntax.WithDefaults(o), grouped: o.Version.IsLog()}
+}
+
 func (d *decoder) Errorf(format string, args ...any) error {
-	return &rdf.SyntaxError{Line: max(d.frame, 1), Column: max(d.row, 1), Message: "Jelly (frame, row): " + fmt.Sprintf(format, args...)}
+	return &rdf.SyntaxError{Line: max(d.frame, 1), Column: max(d.row, 1), Message: fmt.Sprintf(format, args...)}
 }
 
 func (d *decoder) Next() (rdf.Quad, error) {

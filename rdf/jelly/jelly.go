@@ -3,14 +3,12 @@
 package jelly
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
 
 	"github.com/taglift/taglift/rdf"
 	"github.com/taglift/taglift/rdf/internal/framed"
-	"github.com/taglift/taglift/rdf/internal/syntax"
 )
 
 // MediaType is the media type of Jelly.
@@ -23,10 +21,7 @@ const MediaType = "application/x-jelly-rdf"
 // datasets, or if o.Version is a log's. Any other stream is one message, since
 // its blank nodes may span frames. A *rdf.SyntaxError has the frame as its Line
 // and the row as its Column.
-func NewReader(r io.Reader, o rdf.Options) rdf.Reader {
-	o = syntax.WithDefaults(o)
-	return framed.NewReader(&decoder{in: bufio.NewReader(r), limits: o, grouped: o.Version.IsLog()}, o)
-}
+func NewReader(r io.Reader, o rdf.Options) rdf.Reader { return framed.NewReader(newDecoder(r, o), o) }
 
 // NewWriter returns a writer of a delimited stream of quads, with tables as
 // large as other readers usually accept. It refuses triple terms and base
