@@ -3,6 +3,7 @@ package stream
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/taglift/taglift/message"
@@ -84,8 +85,20 @@ func (p *Profiler) Profiles() (all []Profile) {
 			if profile.Min, profile.Max = &least, &greatest; s.Mean >= least && s.Mean <= greatest { // It may have overflowed.
 				profile.Mean = new(s.Mean)
 			}
+			if s.Min.Kind() == tag.KindFloat32 && s.Max.Kind() == tag.KindFloat32 {
+				shorten(profile.Min, profile.Max, profile.Mean)
+			}
 		}
 		all = append(all, profile)
 	}
 	return all
+}
+
+// shorten gives numbers the digits of single precision, so that 0.1 stays 0.1.
+func shorten(numbers ...*float64) {
+	for _, n := range numbers {
+		if n != nil {
+			*n, _ = strconv.ParseFloat(strconv.FormatFloat(*n, 'g', -1, 32), 64)
+		}
+	}
 }

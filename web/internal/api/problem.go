@@ -60,3 +60,13 @@ func AsError(problems []Problem) error {
 	}
 	return errors.Join(all...)
 }
+
+// Causes returns a plan's error without positions, which in a copy of the draft
+// mean nothing to the user.
+func Causes(lines []string) error {
+	var all []error
+	for _, line := range FirstOf(lines) {
+		all = append(all, errors.New(CauseOf(line)))
+	}
+	return errors.Join(all...)
+}

@@ -9,20 +9,10 @@ import (
 	"github.com/taglift/taglift/web/internal/workspace"
 )
 
-// causes returns a plan's error without positions, which in a copy of the draft
-// mean nothing to the user.
-func causes(lines []string) error {
-	var all []error
-	for _, line := range api.FirstOf(lines) {
-		all = append(all, errors.New(api.CauseOf(line)))
-	}
-	return errors.Join(all...)
-}
-
 // planOf returns a plan of a copy of the draft, whose sources may be run.
 func planOf(d *workspace.Draft) (*pipeline.Plan, error) {
 	plan, err := d.Probe()
-	return plan, causes(api.LinesOf(err))
+	return plan, api.Causes(api.LinesOf(err))
 }
 
 // explain returns a source's error with its remedy and without secrets, for a

@@ -45,7 +45,7 @@ func (s *service) addTags(r *api.Request, in NewTags) (api.None, error) {
 			old[api.CauseOf(line)] = true
 		}
 		_, after := d.Plan()
-		return causes(slices.DeleteFunc(api.LinesOf(after), func(line string) bool { return old[api.CauseOf(line)] }))
+		return api.Causes(slices.DeleteFunc(api.LinesOf(after), func(line string) bool { return old[api.CauseOf(line)] }))
 	})
 	return api.None{}, err
 }

@@ -40,8 +40,7 @@ func (s *service) add(r *api.Request, in Edit) (api.None, error) { return s.save
 
 func (s *service) replace(r *api.Request, in Edit) (api.None, error) { return s.save(r, in, true) }
 
-// save refuses settings that are wrong in themselves. What they break elsewhere
-// is left for the user to mend in the draft.
+// save refuses settings that are wrong in themselves, or that break a sound draft.
 func (s *service) save(r *api.Request, in Edit, exists bool) (api.None, error) {
 	r.Detail = in.Name
 	_, err := s.Change(r, func(d *workspace.Draft) error {
@@ -53,11 +52,15 @@ func (s *service) save(r *api.Request, in Edit, exists bool) (api.None, error) {
 		case exists && !has:
 			return missing(in.Name)
 		}
+		_, before := d.Plan()
 		if err := errors.Join(d.Set(in.Settings, streams, in.Name), setSinks(d, in.Sinks)); err != nil {
 			return err
 		}
 		_, err := d.Plan()
-		return api.AsError(api.ProblemsOf(err, streams, in.Name))
+		if own := api.ProblemsOf(err, streams, in.Name); len(own) > 0 || before != nil {
+			return api.AsError(own)
+		}
+		return api.Causes(api.LinesOf(err))
 	})
 	return api.None{}, err
 }

@@ -118,13 +118,13 @@ func explain(err error) error {
 	if errors.Is(err, context.DeadlineExceeded) {
 		return errors.New("the trial took too long; choose a shorter time")
 	}
-	lines := api.FirstOf(api.LinesOf(err))
+	lines := api.LinesOf(err)
 	for i, line := range lines {
-		if lines[i] = api.CauseOf(line); strings.HasPrefix(lines[i], "from") {
+		if strings.HasPrefix(api.CauseOf(line), "from") {
 			lines[i] += " (a trial reads only streams that already run)"
 		}
 	}
-	return errors.New(strings.Join(lines, "\n"))
+	return api.Causes(lines)
 }
 
 func describe(tried *pipeline.Tried) Tried {

@@ -1,7 +1,12 @@
 import { Page, Tabs } from "../kit";
+import { DerivedTab } from "./DerivedTab";
 import { Profiles } from "./Profiles";
+import "./streams.css";
 
-const tabs = [{ id: "profiles", title: "Profiles", content: <Profiles /> }];
+const tabs = [
+  { id: "derived", title: "Derived streams", content: <DerivedTab /> },
+  { id: "profiles", title: "Profiles", content: <Profiles /> },
+];
 
 export function StreamsPage() {
   return (

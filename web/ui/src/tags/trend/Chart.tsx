@@ -8,6 +8,16 @@ export interface Series {
   label: string;
   unit?: string;
   points: Point[];
+  /** A faint one is the background of the others, and takes none of their colours. */
+  style?: "faint" | "bold" | "dots";
+  /** Puts it on a second scale. */
+  right?: boolean;
+}
+
+/** A time to highlight. */
+export interface Band {
+  from: number;
+  to: number;
 }
 
 interface Props {
@@ -15,6 +25,7 @@ interface Props {
   label: string;
   series: Series[];
   gaps: Gap[];
+  bands?: Band[];
   from: number;
   to: number;
   /** The names of the levels 0, 1, …, for a chart of states, which is drawn in steps. */
@@ -37,20 +48,23 @@ function tick(time: number, step: number): string {
   return step >= 6 * 3600e3 ? text.slice(5, 16) : text.slice(11, step < 60e3 ? 19 : 16);
 }
 
-/** Shades the gaps, and marks each reading that is not Good. */
-function mark(plot: uPlot, { series, gaps }: Props, paint: (variable: string) => string) {
+/** Shades the gaps and bands, and marks each reading that is not Good. */
+function mark(plot: uPlot, { series, gaps, bands = [] }: Props, paint: (variable: string) => string) {
   const { ctx, bbox } = plot;
   const x = (time: number) => plot.valToPos(time, "x", true);
   ctx.save();
   ctx.beginPath();
   ctx.rect(bbox.left, bbox.top, bbox.width, bbox.height);
   ctx.clip();
-  [ctx.fillStyle, ctx.globalAlpha] = [paint("--muted"), 0.22];
-  for (const gap of gaps) ctx.fillRect(x(gap.from), bbox.top, Math.max(x(gap.to) - x(gap.from), 2), bbox.height);
+  ctx.globalAlpha = 0.22;
+  for (const [variable, times] of [["--muted", gaps], ["--accent", bands]] as const) {
+    ctx.fillStyle = paint(variable);
+    for (const { from, to } of times) ctx.fillRect(x(from), bbox.top, Math.max(x(to) - x(from), 2), bbox.height);
+  }
   ctx.globalAlpha = 1;
   const [bad, warn, size] = [paint("--bad"), paint("--warn"), 3.5 * devicePixelRatio];
-  for (const { time, number, quality } of series.flatMap(({ points }) => points.filter((point) => point.quality))) {
-    const y = number === undefined ? bbox.top + bbox.height - size : plot.valToPos(number, "y", true);
+  for (const { time, number, quality, right } of series.flatMap(({ points, right }) => points.flatMap((point) => (point.quality ? [{ ...point, right }] : [])))) {
+    const y = number === undefined ? bbox.top + bbox.height - size : plot.valToPos(number, right ? "right" : "y", true);
     ctx.fillStyle = quality === "Bad" ? bad : warn;
     ctx.beginPath();
     if (quality === "Bad") ctx.rect(x(time) - size, y - size, 2 * size, 2 * size);
@@ -68,13 +82,13 @@ function table({ points }: Series, gaps: Gap[]): uPlot.AlignedData {
   return [times, times.map((time) => values.get(time))];
 }
 
-/** Draws series over time, on one scale. */
+/** Draws series over time. */
 export function Chart(props: Props) {
   const frame = useRef<HTMLDivElement>(null);
   const latest = useRef(props);
   latest.current = props;
   const [plot, setPlot] = useState<uPlot>();
-  const shape = JSON.stringify([props.series.map(({ label, unit }) => [label, unit]), props.levels]);
+  const shape = JSON.stringify([props.series.map(({ label, unit, style, right }) => [label, unit, style, right]), props.levels]);
 
   useLayoutEffect(() => {
     const element = frame.current;
@@ -83,34 +97,40 @@ export function Chart(props: Props) {
     const paint = (variable: string) => colour(element, variable);
     const axis = { stroke: () => paint("--muted"), grid: { stroke: () => paint("--line"), width: 1 }, ticks: { show: false }, font: "12px system-ui, sans-serif" };
     const level = (value: number) => levels?.[value] ?? String(value);
+    const valueAxis: uPlot.Axis = {
+      ...axis,
+      size: (_plot, texts) => Math.max(...(texts ?? []).map((text) => text.length), 3) * 7 + 16,
+      splits: levels && (() => levels.map((_, i) => i)),
+      values: (_plot, values) => values.map((value) => (levels ? level(value).slice(0, 22) : String(Number(value.toPrecision(12))))),
+    };
+    const [coloured, hasRight] = [series.filter(({ style }) => style !== "faint"), series.some(({ right }) => right)];
     const options: uPlot.Options = {
       width: element.clientWidth || 800,
       height,
       ms: 1,
-      padding: [10, 24, 0, 0],
+      padding: [10, hasRight ? 0 : 24, 0, 0],
       cursor: { y: false, drag: { x: true, y: false, setScale: false } },
       scales: { x: { range: () => [latest.current.from, latest.current.to] }, y: levels ? { range: [-0.3, levels.length - 0.7] } : {} },
       axes: [
         { ...axis, space: 90, size: 30, values: (_plot, times, _axis, _space, step) => times.map((time) => tick(time, step)) },
-        {
-          ...axis,
-          size: (_plot, texts) => Math.max(...(texts ?? []).map((text) => text.length), 3) * 7 + 16,
-          splits: levels && (() => levels.map((_, i) => i)),
-          values: (_plot, values) => values.map((value) => (levels ? level(value).slice(0, 22) : String(Number(value.toPrecision(12))))),
-        },
+        valueAxis,
+        ...(hasRight ? [{ ...valueAxis, scale: "right", side: 1, grid: { show: false } }] : []),
       ],
       series: [
         { label: "Time", value: (_plot, time) => (time === null ? "–" : dateTime(time)) },
-        ...series.map(
-          ({ label, unit = "" }, i): uPlot.Series => ({
-            label,
-            width: 1.5,
-            stroke: () => paint(strokes[i % strokes.length] ?? ""),
-            paths: levels && uPlot.paths.stepped?.({ align: 1 }),
-            points: { size: 4, fill: () => paint(strokes[i % strokes.length] ?? "") },
+        ...series.map((one): uPlot.Series => {
+          const { label, unit = "", style, right } = one;
+          const stroke = () => paint(strokes[coloured.indexOf(one) % strokes.length] ?? "--muted");
+          return {
+            label: right ? `${label} (right)` : label,
+            scale: right ? "right" : "y",
+            width: style === "faint" ? 1 : style === "bold" ? 2.5 : 1.5,
+            stroke,
+            paths: style === "dots" ? () => null : levels && uPlot.paths.stepped?.({ align: 1 }),
+            points: { size: 4, fill: stroke, ...(style && { show: style === "dots" }) },
             value: (_plot, value) => (value === null || value === undefined ? "–" : `${level(value)} ${unit}`),
-          }),
-        ),
+          };
+        }),
       ],
       hooks: {
         draw: [(plot) => mark(plot, latest.current, paint)],
