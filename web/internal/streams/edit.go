@@ -52,7 +52,7 @@ func (s *service) save(r *api.Request, in Edit, exists bool) (api.None, error) {
 		case exists && !has:
 			return missing(in.Name)
 		}
-		_, before := d.Plan()
+		_, before := d.Fork().Plan()
 		if err := errors.Join(d.Set(in.Settings, streams, in.Name), setSinks(d, in.Sinks)); err != nil {
 			return err
 		}
@@ -91,7 +91,7 @@ func (s *service) remove(r *api.Request, in Named) (api.None, error) {
 			return missing(in.Name)
 		}
 		delete(others, in.Name)
-		c, _ := s.configOf(d) // A stream may be removed to mend the draft.
+		c, _ := s.configOf(d.Fork()) // A stream may be removed to mend the draft.
 		isWritten := func(stream string) bool { return stream == in.Name || c.WriterOf(stream) == in.Name }
 		for _, other := range slices.Sorted(maps.Keys(others)) {
 			if slices.ContainsFunc(others[other], isWritten) {
