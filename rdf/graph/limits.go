@@ -1,8 +1,9 @@
 package graph
 
 import (
-	"errors"
 	"time"
+
+	"github.com/taglift/taglift/rdf/internal/budget"
 )
 
 // Limits bound one query or one validation. A field that is zero takes its
@@ -25,7 +26,7 @@ type Limits struct {
 
 // The error of a query or a validation that passed a limit wraps one of these.
 var (
-	ErrTime   = errors.New("over the limit on time")
-	ErrWork   = errors.New("over the limit on work")
-	ErrMemory = errors.New("over the limit on memory")
+	ErrTime   = budget.ErrTime
+	ErrWork   = budget.ErrWork
+	ErrMemory = budget.ErrMemory
 )

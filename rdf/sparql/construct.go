@@ -4,8 +4,7 @@ package sparql
 
 import (
 	"github.com/taglift/taglift/rdf"
-	"github.com/taglift/taglift/rdf/internal/lex"
-	"github.com/taglift/taglift/rdf/internal/syntax"
+	"github.com/taglift/taglift/rdf/sparql/internal/parse"
 )
 
 // Construct is a template: triples over variables that the caller binds.
@@ -31,28 +30,17 @@ type Construct struct {
 //
 // The error joins a *rdf.SyntaxError for each mistake found, up to 100.
 func ParseConstruct(text string, prefixes []rdf.Prefix) (*Construct, error) {
-	q := syntax.NewQuery(text, prefixes)
-	q.Prologue("CONSTRUCT")
-	triples := q.Template()
-	if q.Accept("WHERE") || q.Peek().Is("{") {
-		emptyPattern(q)
-	}
-	if q.Peek().Kind != lex.EOF {
-		q.Expected("the end of the template")
-	}
-	if err := q.Err(); err != nil {
+	t, err := parse.Construct(text, prefixes)
+	if err != nil {
 		return nil, err
 	}
-	return &Construct{Prefixes: q.Prefixes(), Triples: triples, Lines: q.Lines()}, nil
-}
-
-func emptyPattern(q *syntax.Query) {
-	switch {
-	case !q.Accept("{"):
-		q.Expected(`"{"`)
-	case q.Peek().Kind == lex.EOF:
-		q.Expected(`"}"`)
-	case !q.Accept("}"):
-		q.Fail("a template's WHERE must be empty: its variables are bound for it, not matched")
+	c := &Construct{Prefixes: t.Prefixes, Triples: t.Template, Lines: t.Lines}
+	for _, b := range t.Binds {
+		bind := Bind{Variable: t.Names[b.Variable], Line: b.Line, Deterministic: !b.Expr.Volatile, expr: b.Expr}
+		for _, v := range b.Expr.Reads {
+			bind.Reads = append(bind.Reads, t.Names[v])
+		}
+		c.Binds = append(c.Binds, bind)
 	}
+	return c, nil
 }

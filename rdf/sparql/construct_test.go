@@ -83,7 +83,7 @@ func TestErrors(t *testing.T) {
 		`SELECT * { ?s ?p ?o }`:          {`1:1 expected PREFIX, BASE or CONSTRUCT, found "SELECT"`},
 		`CONSTRUCT WHERE { ?s ?p ?o }`:   {`1:11 expected "{", found "WHERE"`},
 		`CONSTRUCT { ?s ?p ?o .`:         {`1:23 expected "}"`},
-		`CONSTRUCT {} WHERE { ?s ?p 1 }`: {`1:22 a template's WHERE must be empty`},
+		`CONSTRUCT {} WHERE { ?s ?p 1 }`: {`1:22 a template's WHERE can hold only BIND`},
 		`CONSTRUCT {} WHERE {`:           {`1:21 expected "}"`},
 		`CONSTRUCT {} WHERE`:             {`1:19 expected "{"`},
 		`CONSTRUCT {} LIMIT 1`:           {`1:14 expected the end of the template`},

@@ -3,10 +3,14 @@ package sparql
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/taglift/taglift/rdf"
 	"github.com/taglift/taglift/rdf/graph"
+	"github.com/taglift/taglift/rdf/internal/budget"
+	"github.com/taglift/taglift/rdf/internal/index"
+	"github.com/taglift/taglift/rdf/sparql/internal/engine"
 )
 
 // Options configure one evaluation. The zero value is ready to use.
@@ -46,7 +50,27 @@ type Service interface {
 // with the same options, always give the same result in the same order.
 //
 // An error wraps graph.ErrTime, graph.ErrWork, graph.ErrMemory, the context's
-// error or the Service's. No part of a result comes with it.
+// error or the Service's, or is q.Unusable. No part of a result comes with it.
 func (q *Query) Eval(ctx context.Context, data *graph.Dataset, o Options) (*Result, error) {
-	return nil, errors.ErrUnsupported
+	if q.Unusable != nil {
+		return nil, q.Unusable
+	}
+	options := engine.Options{Limits: budget.Limits(o.Limits), Bindings: o.Bindings, Now: o.Now, Seed: o.Seed, From: o.From, FromNamed: o.FromNamed}
+	if service := o.Service; service != nil {
+		options.Service = func(ctx context.Context, endpoint, query string) ([]string, [][]rdf.Term, error) {
+			r, err := service.Select(ctx, endpoint, query)
+			if err != nil {
+				return nil, nil, err
+			}
+			if r == nil || r.Form == FormAsk {
+				return nil, nil, errors.New("the answer is not that of a SELECT")
+			}
+			return r.Variables, r.Rows, nil
+		}
+	}
+	answer, err := engine.Eval(ctx, q.algebra, (*index.Dataset)(data), options)
+	if err != nil {
+		return nil, err
+	}
+	return &Result{Form: q.Form, Variables: slices.Clone(q.Variables), Rows: answer.Rows, Boolean: answer.Boolean, Quads: answer.Quads}, nil
 }

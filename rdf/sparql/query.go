@@ -1,10 +1,11 @@
 package sparql
 
 import (
-	"errors"
 	"time"
 
 	"github.com/taglift/taglift/rdf"
+	"github.com/taglift/taglift/rdf/sparql/internal/algebra"
+	"github.com/taglift/taglift/rdf/sparql/internal/parse"
 )
 
 // Form is the kind of a query. Its value is its keyword.
@@ -64,6 +65,13 @@ type Query struct {
 
 	// Output is the IRI after REGISTER, or empty.
 	Output string
+
+	// Unusable is nil, or a *rdf.SyntaxError about a call that the grammar allows
+	// but that can have no value here: an unknown function, or a faulty regular
+	// expression. Eval returns it. Check it to refuse such a query early.
+	Unusable error
+
+	algebra *algebra.Query
 }
 
 // Parse parses a SPARQL 1.1 query, which may be a continuous one in RSP-QL.
@@ -73,12 +81,31 @@ type Query struct {
 // The error joins a *rdf.SyntaxError for each mistake found, up to 100. Passing
 // a limit on size or nesting is such a mistake.
 func Parse(text, base string, prefixes []rdf.Prefix) (*Query, error) {
-	return nil, errors.ErrUnsupported
+	return newQuery(parse.Query(text, base, prefixes))
 }
 
 // ParsePattern is like Parse for a text that has only PREFIX and BASE
 // declarations and a graph pattern, with or without its braces. The query is
 // SELECT * of that pattern.
 func ParsePattern(text, base string, prefixes []rdf.Prefix) (*Query, error) {
-	return nil, errors.ErrUnsupported
+	return newQuery(parse.Pattern(text, base, prefixes))
+}
+
+func newQuery(a *algebra.Query, err error) (*Query, error) {
+	if err != nil {
+		return nil, err
+	}
+	q := &Query{
+		Form: Form(a.Form), Prefixes: a.Prefixes, From: a.From, FromNamed: a.FromNamed, Services: a.Services,
+		Operator: Operator(a.Operator), Output: a.Output, Unusable: a.Unusable, algebra: a,
+	}
+	if q.Form == FormSelect {
+		for _, v := range a.Body.Columns {
+			q.Variables = append(q.Variables, a.Names[v])
+		}
+	}
+	for _, w := range a.Windows {
+		q.Windows = append(q.Windows, Window(w))
+	}
+	return q, nil
 }

@@ -1,10 +1,11 @@
 package sparql
 
 import (
-	"errors"
+	"fmt"
 	"io"
 
 	"github.com/taglift/taglift/rdf"
+	"github.com/taglift/taglift/rdf/sparql/internal/results"
 )
 
 // Result is the answer to a query. Its Form says which fields are set.
@@ -76,9 +77,34 @@ const (
 // Quads to an rdf.Writer.
 //
 // In CSV, text that a spreadsheet would run as a formula gets an apostrophe
-// before it. The other formats are exact.
-func (r *Result) Write(w io.Writer, f Format) error { return errors.ErrUnsupported }
+// before it. In XML, a character that it cannot hold becomes U+FFFD.
+func (r *Result) Write(w io.Writer, f Format) error {
+	if r.Form == FormConstruct || r.Form == FormDescribe {
+		return fmt.Errorf("the result of %s is a graph, which %s cannot hold", r.Form, f)
+	}
+	t := results.Table{Variables: r.Variables, Rows: r.Rows, IsBoolean: r.Form == FormAsk, Boolean: r.Boolean}
+	switch f {
+	case JSON:
+		return t.WriteJSON(w)
+	case XML:
+		return t.WriteXML(w)
+	case CSV:
+		return t.WriteCSV(w)
+	case TSV:
+		return t.WriteTSV(w)
+	}
+	return fmt.Errorf("%q is not a format for results", f)
+}
 
 // ReadJSON reads results in the format JSON, and fails if there are more than
 // maxBytes of them.
-func ReadJSON(r io.Reader, maxBytes int64) (*Result, error) { return nil, errors.ErrUnsupported }
+func ReadJSON(r io.Reader, maxBytes int64) (*Result, error) {
+	t, err := results.ReadJSON(r, maxBytes)
+	switch {
+	case err != nil:
+		return nil, err
+	case t.IsBoolean:
+		return &Result{Form: FormAsk, Boolean: t.Boolean}, nil
+	}
+	return &Result{Form: FormSelect, Variables: t.Variables, Rows: t.Rows}, nil
+}

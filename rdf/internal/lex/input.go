@@ -29,6 +29,7 @@ type input struct {
 	overflow bool // a byte was wanted from beyond limit
 
 	line, column int
+	offset       int
 	afterCR      bool
 }
 
@@ -99,5 +100,5 @@ func (in *input) consume(n int) {
 		}
 		in.afterCR = c == '\r'
 	}
-	in.rest = in.rest[n:]
+	in.rest, in.offset = in.rest[n:], in.offset+n
 }

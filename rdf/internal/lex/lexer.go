@@ -13,18 +13,23 @@ import (
 //
 // Each of its scanning methods starts at offset 0 of the input, consumes
 // nothing, and returns a token's kind, its text, and its length in the input.
-type Lexer struct{ input }
+type Lexer struct {
+	input
+
+	// Mode holds for the tokens that are not yet read.
+	Mode Mode
+}
 
 // New returns a Lexer that accepts tokens of up to limit bytes.
 func New(r io.Reader, limit int) *Lexer {
-	return &Lexer{input{source: r, limit: limit, line: 1, column: 1}}
+	return &Lexer{input: input{source: r, limit: limit, line: 1, column: 1}}
 }
 
 // Next returns the next token. A mistake is an Invalid token, after which the
 // rest can still be read; but a token over the limit ends the input.
 func (l *Lexer) Next() Token {
 	l.skipSpace()
-	t := Token{Line: l.line, Column: l.column}
+	t := Token{Line: l.line, Column: l.column, Offset: l.offset}
 	var n int
 	t.Kind, t.Text, n = l.scan()
 	switch {
@@ -53,7 +58,7 @@ func (l *Lexer) Err() error {
 func (l *Lexer) skipSpace() {
 	if l.line == 1 && l.column == 1 {
 		if r, size := l.runeAt(0); r == '\uFEFF' {
-			l.rest = l.rest[size:]
+			l.rest, l.offset = l.rest[size:], l.offset+size
 		}
 	}
 	for comment := false; ; l.consume(1) {
@@ -69,6 +74,11 @@ func (l *Lexer) skipSpace() {
 }
 
 func (l *Lexer) scan() (Kind, string, int) {
+	if l.Mode != Data {
+		if n := l.operator(); n > 0 {
+			return Punct, string(l.rest[:n]), n
+		}
+	}
 	switch c := l.at(0); c {
 	case eof:
 		return EOF, "", 0

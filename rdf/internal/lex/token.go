@@ -32,6 +32,7 @@ type Token struct {
 	Kind         Kind
 	Text         string
 	Line, Column int
+	Offset       int // in bytes
 }
 
 // Is reports whether t is the given punctuation.

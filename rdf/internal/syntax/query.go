@@ -12,11 +12,16 @@ import (
 // that knows how they fit together. It collects mistakes and carries on.
 type Query struct{ p parser }
 
-// NewQuery returns a parser for text, in which the prefixes are predeclared.
-func NewQuery(text string, prefixes []rdf.Prefix) *Query {
+// NewQuery returns a parser for text, in which the base, unless it is empty,
+// and the prefixes are predeclared.
+func NewQuery(text, base string, prefixes []rdf.Prefix) *Query {
 	q := &Query{newParser(sparql, strings.NewReader(text), defaultTokenBytes)}
 	q.p.lines = map[rdf.Term]int{}
 	start := lex.Token{Line: 1, Column: 1}
+	if base != "" {
+		q.p.check(start, checkIRI(base))
+		q.p.base = base
+	}
 	for _, prefix := range prefixes {
 		q.p.check(start, checkPrefix(prefix))
 		q.p.declare(start, prefix)
@@ -40,8 +45,40 @@ func (q *Query) Accept(text string) bool {
 // accepted or recorded after that.
 func (q *Query) Expected(what string) { q.p.expected(what) }
 
-// Fail is like Expected, with a message of the caller's own.
-func (q *Query) Fail(message string) { q.p.fail(q.p.peek(), "%s", message) }
+// Fail is like Expected, with a place and a message of the caller's own.
+func (q *Query) Fail(at lex.Token, format string, args ...any) { q.p.fail(at, format, args...) }
+
+// Report records a mistake after which parsing can go on.
+func (q *Query) Report(at lex.Token, format string, args ...any) { q.p.report(at, format, args...) }
+
+// Lost reports whether Expected or Fail has been called, or the like.
+func (q *Query) Lost() bool { return q.p.lost }
+
+// Take consumes the next token.
+func (q *Query) Take() lex.Token { return q.p.take() }
+
+// Mode sets how the tokens after the last one peeked at are read, and returns
+// the mode before.
+func (q *Query) Mode(m lex.Mode) lex.Mode {
+	m, q.p.lexer.Mode = q.p.lexer.Mode, m
+	return m
+}
+
+// IRI parses an IRI in either form. What describes it for an error message.
+func (q *Query) IRI(what string) rdf.Term { return q.p.iri(what) }
+
+// Value parses a variable or any term but a list.
+func (q *Query) Value() rdf.Term { return q.p.value() }
+
+// Base returns the base in force.
+func (q *Query) Base() string { return q.p.base }
+
+// Declarations parses those that come next, if any do.
+func (q *Query) Declarations() {
+	for !q.p.lost && q.p.directiveName(q.p.peek()) != "" {
+		q.p.directive(q.p.directiveName(q.p.peek()))
+	}
+}
 
 // Prologue parses the declarations before the given keyword, and the keyword.
 func (q *Query) Prologue(keyword string) {
@@ -65,6 +102,7 @@ func (q *Query) Template() []rdf.Triple {
 	if p.expect("{"); p.lost {
 		return nil
 	}
+	defer q.Mode(q.Mode(lex.Data))
 	p.inBlock, p.out = true, nil
 	for !p.accept("}") {
 		if p.peek().Kind == lex.EOF {
