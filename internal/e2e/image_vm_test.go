@@ -24,7 +24,7 @@ import (
 const bootPatience = 25 * time.Minute
 
 // vm is a box with three ports: to the plant's broker, to the uplink's NATS, and
-// to a switch with nothing else on it. It can reach nothing more. Its clock has lost
+// to a network without DHCP. It can reach nothing more. Its clock has lost
 // its battery, and its two serial ports write to files.
 type vm struct {
 	*workshop
@@ -63,7 +63,7 @@ func (v *vm) powerOn() {
 			relay("192.168.10.100:1883", v.broker) + ",hostfwd=tcp:" + v.plantWeb + "-192.168.10.20:443",
 		"-netdev", "user,id=n1,restrict=on,ipv6=off," + relay("10.0.2.100:4222", v.uplink) +
 			",hostfwd=tcp:" + v.web + "-:443,hostfwd=tcp:" + v.shell + "-:22",
-		"-netdev", "hubport,id=n2,hubid=0",
+		"-netdev", "user,id=n2,restrict=on,ipv4=off,ipv6=on",
 		"-chardev", "file,id=uart,path=" + v.disk + ".ttyS0", "-device", "pci-serial,chardev=uart",
 		"-chardev", "file,id=ftdi,path=" + v.disk + ".ttyUSB0", "-device", "qemu-xhci", "-device", "usb-serial,chardev=ftdi,always-plugged=on",
 	}

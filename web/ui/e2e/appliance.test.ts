@@ -58,8 +58,9 @@ test.afterEach(() => delete process.env.TAGLIFT_APPLIANCE_SOCKET);
 test("sets a flashed box's network and updates it, and shows none of that elsewhere", async ({ page, site }) => {
   const press = (name: string) => page.getByRole("button", { name, exact: true }).last().click();
   await site.start();
+  await site.open();
   const asked = page.waitForResponse("**/api/v1/appliance");
-  await site.open("system");
+  await page.getByRole("navigation", { name: "Pages" }).getByRole("link", { name: "System" }).click();
   expect(await (await asked).json()).toEqual({ box: null });
   await expect(page.getByRole("link", { name: "Network" })).toBeHidden();
 
@@ -82,6 +83,7 @@ test("sets a flashed box's network and updates it, and shows none of that elsewh
   await expect(address).toHaveAccessibleDescription("lacks the size of its network");
   await tryAddress("192.168.10.2/24");
   await expect(page.getByRole("timer")).toHaveText("4:59");
+  await expect(page.getByRole("button", { name: "Keep these settings" })).toBeInViewport();
   await expect(page.getByRole("link", { name: "192.168.10.2" })).toBeVisible();
   await inspect(page, "appliance-network");
   await press("Take back");

@@ -25,6 +25,8 @@ export function NetworkTab({ box, reload }: BoxProps) {
       }
     }
     setSent({ settings, after: latest.current });
+    // The form is long, and the settings are lost unless they are kept at its top.
+    document.querySelector("main")?.scrollTo(0, 0);
     reload();
   };
   return (
