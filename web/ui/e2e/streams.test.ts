@@ -75,7 +75,7 @@ test("builds each kind of stream by form, tries it on stored data, and sends it"
     await expect(field("Formula")).toHaveAccessibleDescription(/did you mean "amps"/);
     await field("Formula").fill("volts * amps");
     await field("Unit").fill("W");
-    await tryIt(/power [\d.]+ W/, "stream-calculation");
+    await tryIt(/power [\d.]+ W/);
     await save("calc");
   });
 
@@ -87,13 +87,11 @@ test("builds each kind of stream by form, tries it on stored data, and sends it"
     await field("Look for").selectOption("held");
     await field("Condition").fill("volts > 100");
     await field("For at least").fill("500ms");
-    await tryIt("Matched", "stream-pattern");
+    await tryIt("Matched");
     await save("live");
 
     await add("Data-quality rules", "checked");
     await field("Highest").fill("100");
-    await button("Try it").click();
-    await field("Show").selectOption("meter/volts");
     await tryIt(/out of range\s*Bad/);
     await save("checked");
 
@@ -103,7 +101,7 @@ test("builds each kind of stream by form, tries it on stored data, and sends it"
     await page.getByRole("group", { name: "route 1" }).getByLabel("Only readings where").fill("value > 100");
     await button("Try it").click();
     await field("Show").selectOption("meter/volts");
-    await tryIt("In high", "stream-route");
+    await tryIt("In high");
     await field("The route to high").check();
     await save("low");
   });

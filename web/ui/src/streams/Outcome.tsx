@@ -1,12 +1,12 @@
 import { useMemo, useState } from "preact/hooks";
 import { count, dateTime } from "../format";
 import { Button, Checkbox, Notice, QualityBadge, SelectField, Table } from "../kit";
-import { Chart, type Series } from "../tags/trend/Chart";
+import { Chart } from "../tags/trend/Chart";
 import { type Range, useHistories } from "../tags/trend/history";
 import "../tags/trend/trend.css";
 import { figure } from "./figure";
 import type { Group, Kind, Result, Tried } from "./model";
-import { asNumbers, bandsOf, labelOf, rangeOf, seriesOf } from "./plot";
+import { bandsOf, chartOf, labelOf, rangeOf } from "./plot";
 
 /** A chart has this many colours. */
 const maxLines = 4;
@@ -35,9 +35,9 @@ export function Outcome({ kind, lasts, tried, group }: Props) {
   const labels = group.lines.map((line) => labelOf(kind, line));
   const shown = (labels.length > maxLines ? ticked : undefined)?.filter((label) => labels.includes(label)) ?? labels.slice(0, maxLines);
   const drawn = JSON.stringify(shown);
-  const series = useMemo((): Series[] => {
+  const chart = useMemo(() => {
     const lines = kind === "pattern" ? [] : group.lines.filter((line) => (JSON.parse(drawn) as string[]).includes(labelOf(kind, line)));
-    return [{ label: "Readings", points: asNumbers(history?.points ?? []), style: "faint" }, ...lines.map((line) => seriesOf(kind, line))];
+    return chartOf(kind, history?.points ?? [], lines);
   }, [kind, group, history, drawn]);
   const gaps = useMemo(() => history?.gaps ?? [], [history]);
   const bands = kind === "pattern" ? bandsOf(group, lasts, tried.to) : undefined;
@@ -61,7 +61,7 @@ export function Outcome({ kind, lasts, tried, group }: Props) {
       <div class="streams-plot" aria-busy={!history || history.state === "searching"}>
         <Chart
           label={`${count(results.length, "result")} over the readings of ${input?.name}, from ${dateTime(to - span)} to ${dateTime(to)}`}
-          {...{ series, gaps, bands, to }}
+          {...{ ...chart, gaps, bands, to }}
           from={to - span}
           onZoom={(from, to) => setZoom({ span: Math.max(to - from, 1000), to, of: tried })}
         />

@@ -3,11 +3,18 @@ import { send } from "../api";
 import { count, dateTime, number } from "../format";
 import { useAction } from "../hooks";
 import { Button, Empty, Notice, SelectField } from "../kit";
-import { keysOf, type Kind, routeOf, type Settings, type Tried } from "./model";
+import { type Group, keysOf, type Kind, routeOf, type Settings, type Tried } from "./model";
 import { Outcome } from "./Outcome";
 
 const minute = 60e3;
 const spans = Object.entries({ "The last 10 minutes": 10 * minute, "The last hour": 60 * minute, "The last 8 hours": 480 * minute, "The last day": 1440 * minute, "All that is stored": 0 });
+
+const markedIn = (group: Group) => group.lines.flatMap((line) => line.points.filter((point) => point.check)).length;
+
+function titleOf(group: Group): string {
+  const marked = markedIn(group);
+  return group.name + (marked ? ` (${number(marked)} marked)` : group.lines.length ? "" : " (no results)");
+}
 
 interface Props {
   kind: Kind;
@@ -33,7 +40,7 @@ export function Trial({ kind, name, settings, isRight }: Props) {
     });
 
   const tried = last?.tried;
-  const group = tried?.groups.find((group) => group.name === chosen) ?? tried?.groups[0];
+  const group = tried?.groups.find((group) => group.name === chosen) ?? tried?.groups.find(markedIn) ?? tried?.groups[0];
   return (
     <section class="card streams-trial stack" aria-label="Trial">
       <div class="row end">
@@ -70,7 +77,7 @@ export function Trial({ kind, name, settings, isRight }: Props) {
           <SelectField
             label={tried.selected > tried.groups.length ? `Show (${number(tried.groups.length)} of ${number(tried.selected)})` : "Show"}
             value={group.name}
-            choices={tried.groups.map(({ name, lines }) => [name, lines.length ? name : `${name} (no results)`] as const)}
+            choices={tried.groups.map((group) => [group.name, titleOf(group)] as const)}
             onChange={choose}
           />
           <Outcome key={group.name} kind={kind} lasts={last.lasts} tried={tried} group={group} />

@@ -1,6 +1,6 @@
 // Turns the results of a trial into what a chart draws.
 import type { Band, Series } from "../tags/trend/Chart";
-import type { Point } from "../tags/trend/history";
+import { levelsOf, maxLevels, onLevels, type Point } from "../tags/trend/history";
 import type { Group, Kind, Result, Tried } from "./model";
 import { functions } from "./sections";
 
@@ -11,8 +11,8 @@ export function rangeOf(tried: Tried, group: Group) {
   const points = group.lines.flatMap((line) => line.points);
   const first = points.reduce((least, point) => Math.min(least, point.time - (point.span ?? 0)), Infinity);
   const last = points.reduce((most, point) => Math.max(most, point.time), -Infinity);
-  const isApart = points.length > 0 && (last < tried.from - 60e3 || first > tried.to + 60e3);
-  const [from, to] = isApart ? [first, last] : [Math.min(first, tried.from), Math.max(last, tried.to)];
+  const isElsewhere = points.length > 0 && (last < tried.from - 60e3 || first > tried.to + 60e3);
+  const [from, to] = isElsewhere ? [first, last] : [Math.min(first, tried.from), Math.max(last, tried.to)];
   const span = Math.min(Math.max(to - from, 1000), 360 * 86400e3);
   return { span: span * 1.02, to: to + span * 0.01 };
 }
@@ -24,10 +24,10 @@ export function labelOf(kind: Kind, { stream, name }: Line): string {
 }
 
 /** Draws true and false as 1 and 0. */
-export const asNumbers = <P extends Point>(points: P[]) => points.map((point) => ({ ...point, number: point.number ?? { true: 1, false: 0 }[point.text ?? ""] }));
+const asNumbers = <P extends Point>(points: P[]) => points.map((point) => ({ ...point, number: point.number ?? { true: 1, false: 0 }[point.text ?? ""] }));
 
 /** A level across each window, unless they overlap. */
-function levels(results: Result[]): Point[] {
+function steps(results: Result[]): Point[] {
   const startOf = (result?: Result) => (result ? result.time - (result.span ?? 0) : Infinity);
   if (results.some((result, i) => startOf(results[i + 1]) < result.time)) return results;
   return results.flatMap((result, i) => [
@@ -37,14 +37,24 @@ function levels(results: Result[]): Point[] {
   ]);
 }
 
-/** Whether a window's function gives one of the readings' own kind of value. */
-const isLikeReadings = (line: Line) => !line.name.includes("/time_in_state/") && /\/(avg|min|max|first|last|median|time_avg|p[\d.]+)$/.test(line.name);
+/** Whether results are another kind of value than the readings, and need a scale of their own. */
+const isApart = (kind: Kind, { name }: Line) =>
+  kind === "calculate" || (kind === "window" && (name.includes("/time_in_state/") || !/\/(avg|min|max|first|last|median|time_avg|p[\d.]+)$/.test(name)));
 
-export function seriesOf(kind: Kind, line: Line): Series {
-  const points = asNumbers(line.points).sort((a, b) => a.time - b.time);
-  const series = { label: labelOf(kind, line), unit: line.unit, points };
-  if (kind === "window") return { ...series, points: levels(points), style: "bold", right: !isLikeReadings(line) };
-  return kind === "calculate" ? { ...series, right: true } : { ...series, style: "dots" };
+function seriesOf(kind: Kind, line: Line, levels?: string[]): Series {
+  const right = isApart(kind, line);
+  const points = (levels && !right ? onLevels(line.points, levels) : asNumbers(line.points)).sort((a, b) => a.time - b.time);
+  const series = { label: labelOf(kind, line), unit: line.unit, points, right };
+  if (kind === "window") return { ...series, points: steps(points), style: "bold" };
+  return kind === "calculate" ? series : { ...series, style: "dots" };
+}
+
+/** The readings, and some lines over them. Texts are drawn as states, unless there are too many. */
+export function chartOf(kind: Kind, readings: Point[], lines: Line[]) {
+  const texts = levelsOf([readings, ...lines.flatMap((line) => (isApart(kind, line) ? [] : [line.points]))].flat());
+  const levels = texts && texts.length <= maxLevels ? texts : undefined;
+  const background: Series = { label: "Readings", points: levels ? onLevels(readings, levels) : asNumbers(readings), style: "faint" };
+  return { levels, series: [background, ...lines.map((line) => seriesOf(kind, line, levels))] };
 }
 
 /** Each match from its beginning, to its end if it is one that lasts. */

@@ -99,7 +99,7 @@ function windowSection(form: Settings): Section {
     of: half("window.of", "Counted in", "", { is: "choice", choices: [["", "Readings"], ["messages", "Messages"], ["triples", "Triples"]] }),
     shifts: { key: "window.shifts", label: "Shifts start at", is: "list", placeholder: "such as 06:00", hint: "In place of a length.", more: true },
     offset: half("window.offset", "Moved by", "such as 6h", { more: true }),
-    fill: half("window.fill", "Go on after the last reading for", "such as 1d", { more: true }),
+    fill: half("window.fill", "Fill a silence for", "such as 1d", { more: true }),
   };
   const inputs: Input[] = [
     { key: "window.type", label: "Type", is: "choice", choices: windowTypes },
@@ -135,7 +135,7 @@ function patternSection(form: Settings): Section {
     within: half("pattern.within", "Within", "such as 5m"),
     times: half("pattern.times", "Times", "such as 3"),
     trigger: { key: "pattern.trigger", label: "A condition counts", is: "choice", choices: [["", "When it becomes true"], ["reading", "At each reading that finds it true"]], more: true },
-    max_partial: half("pattern.max_partial", "Most matches under way", "100", { more: true }),
+    max_partial: half("pattern.max_partial", "Matches under way", "at most 100", { more: true }),
   };
   const step = (key: string, i: number): Input[] => [{ key, label: i ? "Then" : "First", is: "expression", placeholder: i ? "such as temp < 150" : "such as door_open" }];
   return {
@@ -150,11 +150,11 @@ const check = (at: string): Input[] => [
   ...selector(at).map((input, i) => ({ ...input, more: i > 0 })),
   half(`${at}.min`, "Lowest"),
   half(`${at}.max`, "Highest"),
-  half(`${at}.max_rate`, "Most change a second"),
+  half(`${at}.max_rate`, "Fastest change", "a second"),
   half(`${at}.flat`, "Unchanged for", "such as 30m"),
   half(`${at}.silence`, "Silent for", "such as 5m"),
   ...more([
-    half(`${at}.default`, "In place of a bad value"),
+    half(`${at}.default`, "Default value", "for a bad one"),
     half(`${at}.mark`, "Mark as", "", { is: "choice", choices: [["", "Usual"], ["bad", "Bad"], ["uncertain", "Uncertain"]] }),
     { key: `${at}.clamp`, label: "Move a value that is out of range to the limit", is: "flag" },
   ]),

@@ -28,7 +28,7 @@ interface Props {
   bands?: Band[];
   from: number;
   to: number;
-  /** The names of the levels 0, 1, …, for a chart of states, which is drawn in steps. */
+  /** The names of the levels 0, 1, … on the first scale, for a chart of states, which is drawn in steps. */
   levels?: string[];
   onZoom?(from: number, to: number): void;
 }
@@ -97,12 +97,12 @@ export function Chart(props: Props) {
     const paint = (variable: string) => colour(element, variable);
     const axis = { stroke: () => paint("--muted"), grid: { stroke: () => paint("--line"), width: 1 }, ticks: { show: false }, font: "12px system-ui, sans-serif" };
     const level = (value: number) => levels?.[value] ?? String(value);
-    const valueAxis: uPlot.Axis = {
+    const valueAxis = (levels?: string[]): uPlot.Axis => ({
       ...axis,
       size: (_plot, texts) => Math.max(...(texts ?? []).map((text) => text.length), 3) * 7 + 16,
       splits: levels && (() => levels.map((_, i) => i)),
       values: (_plot, values) => values.map((value) => (levels ? level(value).slice(0, 22) : String(Number(value.toPrecision(12))))),
-    };
+    });
     const [coloured, hasRight] = [series.filter(({ style }) => style !== "faint"), series.some(({ right }) => right)];
     const options: uPlot.Options = {
       width: element.clientWidth || 800,
@@ -113,8 +113,8 @@ export function Chart(props: Props) {
       scales: { x: { range: () => [latest.current.from, latest.current.to] }, y: levels ? { range: [-0.3, levels.length - 0.7] } : {} },
       axes: [
         { ...axis, space: 90, size: 30, values: (_plot, times, _axis, _space, step) => times.map((time) => tick(time, step)) },
-        valueAxis,
-        ...(hasRight ? [{ ...valueAxis, scale: "right", side: 1, grid: { show: false } }] : []),
+        valueAxis(levels),
+        ...(hasRight ? [{ ...valueAxis(), scale: "right", side: 1, grid: { show: false } }] : []),
       ],
       series: [
         { label: "Time", value: (_plot, time) => (time === null ? "–" : dateTime(time)) },
@@ -126,9 +126,9 @@ export function Chart(props: Props) {
             scale: right ? "right" : "y",
             width: style === "faint" ? 1 : style === "bold" ? 2.5 : 1.5,
             stroke,
-            paths: style === "dots" ? () => null : levels && uPlot.paths.stepped?.({ align: 1 }),
-            points: { size: 4, fill: stroke, ...(style && { show: style === "dots" }) },
-            value: (_plot, value) => (value === null || value === undefined ? "–" : `${level(value)} ${unit}`),
+            paths: style === "dots" ? () => null : right ? undefined : levels && uPlot.paths.stepped?.({ align: 1 }),
+            points: { size: 4, fill: stroke, ...(style && style !== "faint" && { show: style === "dots" }) },
+            value: (_plot, value) => (value === null || value === undefined ? "–" : `${right ? value : level(value)} ${unit}`),
           };
         }),
       ],

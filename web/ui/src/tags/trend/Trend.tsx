@@ -2,28 +2,23 @@ import { useMemo, useState } from "preact/hooks";
 import { count, dateTime } from "../../format";
 import { Button, Notice, QualityBadge, Segments, Table } from "../../kit";
 import { Chart } from "./Chart";
-import { type History, type Line, type Point, type Range, useHistories } from "./history";
+import { type History, levelsOf, type Line, maxLevels, onLevels, type Point, type Range, useHistories } from "./history";
 import "./trend.css";
 
 const minute = 60e3;
 const spans = { "5 min": 5 * minute, "1 h": 60 * minute, "8 h": 480 * minute, "1 day": 1440 * minute, "7 days": 10080 * minute };
-/** Texts are drawn as states while there are no more different ones than this. */
-const maxLevels = 10;
 
 const valueOf = (point: Point) => point.text ?? point.number?.toString();
 
 function plan(lines: Line[], histories: (History | undefined)[]) {
-  const all = histories.flatMap((history) => history?.points ?? []);
-  const isText = all.some((point) => point.text !== undefined) && !all.some((point) => point.number !== undefined);
-  const texts = [...new Set(all.flatMap((point) => point.text ?? []))].sort();
-  const levels = isText ? (texts.every((text) => text === "true" || text === "false") ? ["false", "true"] : texts) : undefined;
+  const levels = levelsOf(histories.flatMap((history) => history?.points ?? []));
   const series = lines.map(({ name, label, unit }, i) => {
     const points = histories[i]?.points ?? [];
     if (!levels) return { label: label ?? name, unit, points };
     // A state holds until another reading or a Stale mark ends it.
     const [last, now] = [points.at(-1), Math.min(histories[i]?.to ?? 0, Date.now())];
     const held = last && !last.quality && last.time < now ? [...points, { ...last, time: now }] : points;
-    return { label: label ?? name, points: held.map((point) => ({ ...point, number: point.text === undefined ? undefined : levels.indexOf(point.text) })) };
+    return { label: label ?? name, points: onLevels(held, levels) };
   });
   return { series, levels, gaps: histories.flatMap((history) => history?.gaps ?? []) };
 }

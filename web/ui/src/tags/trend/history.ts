@@ -47,6 +47,19 @@ export interface History extends Progress {
 
 type Update = Progress & { buckets?: { start: number; points: Point[] }[]; gaps?: Gap[] };
 
+/** Texts are drawn as states while there are no more different ones than this. */
+export const maxLevels = 10;
+
+/** The states that some points have, if they are all texts. */
+export function levelsOf(points: Point[]): string[] | undefined {
+  const texts = [...new Set(points.flatMap((point) => point.text ?? []))].sort();
+  if (texts.length === 0 || points.some((point) => point.number !== undefined)) return undefined;
+  return texts.every((text) => text === "true" || text === "false") ? ["false", "true"] : texts;
+}
+
+/** Gives each point the number of its state. */
+export const onLevels = (points: Point[], levels: string[]) => points.map((point) => ({ ...point, number: point.text === undefined ? undefined : levels.indexOf(point.text) }));
+
 /** Follows one tag until the signal ends it, and starts afresh if the gateway goes away. */
 async function follow({ stream, name }: Line, { span, to }: Range, signal: AbortSignal, heard: (history: History) => void) {
   let history: History = { from: 0, to: 0, searched: 0, state: "searching", points: [], gaps: [] };
