@@ -32,6 +32,8 @@ type Config struct {
 	Sources map[string]Source `yaml:"sources"`
 	Streams map[string]Stream `yaml:"streams"`
 	Sinks   map[string]Sink   `yaml:"sinks"`
+	// Services are the endpoints that a query may ask.
+	Services map[string]Service `yaml:"services"`
 	// Rest is the whole file, and decodes the keys of the mapping.
 	Rest *Section `yaml:",rest"`
 }

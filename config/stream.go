@@ -7,8 +7,14 @@ import (
 	"strings"
 )
 
-// lateSuffix makes the name of the stream that takes another's late readings.
-const lateSuffix = "-late"
+// These make the names of the streams that take another's late readings, what
+// fails its shapes, and its validation reports.
+const lateSuffix, invalidSuffix, reportsSuffix = "-late", "-invalid", "-reports"
+
+// Service is an endpoint that SERVICE may ask. Its client decodes it.
+type Service struct {
+	Options *Section `yaml:",rest"`
+}
 
 // Stream is what every derived stream has.
 type Stream struct {
@@ -21,14 +27,15 @@ type Stream struct {
 	// its late readings, if it can have any.
 	Routes []string
 	Late   string
+	// Reports takes its validation reports, if it has shapes. Invalid takes what
+	// fails them, unless that is only flagged; it may be DeadLetterStream.
+	Reports, Invalid string
 }
 
-// Outputs returns the streams that it writes besides its own.
+// Outputs returns the streams that it writes besides its own and the dead letters.
 func (s Stream) Outputs() []string {
-	if s.Late != "" {
-		return []string{s.Late}
-	}
-	return s.Routes
+	all := append([]string{s.Late, s.Invalid, s.Reports}, s.Routes...)
+	return slices.DeleteFunc(all, func(name string) bool { return name == "" || name == DeadLetterStream })
 }
 
 // WriterOf returns the derived stream that writes a stream, or "".
@@ -51,7 +58,7 @@ func (c *Config) findOutputs() {
 	}
 }
 
-// withOutputs returns the stream at a key with its Routes and Late.
+// withOutputs returns the stream at a key with the names of its outputs.
 func (c *Config) withOutputs(name, key string) Stream {
 	s := c.Streams[name]
 	isFree := func(below, output string) bool {
@@ -67,7 +74,8 @@ func (c *Config) withOutputs(name, key string) Stream {
 			To   string   `yaml:"to"`
 			Rest *Section `yaml:",rest"`
 		} `yaml:"route"`
-		Rest *Section `yaml:",rest"`
+		OnFail string   `yaml:"on_fail"`
+		Rest   *Section `yaml:",rest"`
 	}
 	s.Options.Decode(&peek)
 	for i, route := range peek.Route {
@@ -77,8 +85,15 @@ func (c *Config) withOutputs(name, key string) Stream {
 			s.Routes = append(s.Routes, route.To)
 		}
 	}
-	if slices.ContainsFunc([]string{"window", "calculate", "pattern"}, s.Options.Has) && isFree("", name+lateSuffix) {
+	if slices.ContainsFunc([]string{"window", "calculate", "pattern", "query"}, s.Options.Has) && isFree("", name+lateSuffix) {
 		s.Late = name + lateSuffix
+	}
+	if s.Options.Has("shapes") && isFree("shapes", name+reportsSuffix) {
+		if s.Reports = name + reportsSuffix; peek.OnFail == "route" && isFree("on_fail", name+invalidSuffix) {
+			s.Invalid = name + invalidSuffix
+		} else if peek.OnFail != "flag" {
+			s.Invalid = DeadLetterStream
+		}
 	}
 	return s
 }
@@ -108,6 +123,9 @@ func (c *Config) reads(stream, other string, seen map[string]bool) bool {
 	seen[stream] = true
 	return slices.ContainsFunc(c.Streams[stream].From, func(from string) bool {
 		writer := c.WriterOf(from)
+		if from == DeadLetterStream && c.Streams[other].Invalid == from {
+			return true
+		}
 		return writer == other || c.reads(writer, other, seen)
 	})
 }

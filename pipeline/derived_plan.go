@@ -17,14 +17,18 @@ type streamPlan struct {
 	upstream []string
 }
 
-func planStream(c *config.Config, m *mapping.Mapping, name string, s config.Stream, overlay config.Overlay, report *config.Report) *streamPlan {
+// fileReader returns a text file of at most limit bytes; see config.Overlay.
+type fileReader = func(path string, limit int64) (string, error)
+
+func (plan *Plan) planStream(name string, s config.Stream, read fileReader, report *config.Report) *streamPlan {
+	c, m := plan.Config, plan.Mapping
 	p := &streamPlan{Stream: s, name: name, definition: stream.Define(s.Options)}
 	for _, from := range s.From {
 		if writer := c.WriterOf(from); writer != "" {
 			p.upstream = append(p.upstream, writer)
 		}
 	}
-	p.derivation = m.Derivation(name, s.Template, mapping.Setup{Options: s.Options, Report: report, Read: overlay.Read})
+	p.derivation = m.Derivation(name, s.Template, mapping.Setup{Options: s.Options, Report: report, Read: read})
 	for name, tag := range p.definition.Calculations() {
 		p.derivation.Describe(name, tag.Label, tag.Property, tag.Unit, func(column string, err error) {
 			s.Options.Errorf("calculate."+name+"."+column, "%v", err)

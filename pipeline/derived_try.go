@@ -165,6 +165,6 @@ func (p *Plan) planTrial(name, definition string) (*streamPlan, error) {
 		return nil, report.Err()
 	}
 	s.Template = "" // A trial reads no file.
-	plan := planStream(p.Config, p.Mapping, name, s, nil, &report)
+	plan := p.planStream(name, s, nil, &report)
 	return plan, report.Err()
 }

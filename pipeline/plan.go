@@ -13,6 +13,7 @@ import (
 	"github.com/taglift/taglift/internal/suggest"
 	"github.com/taglift/taglift/mapping"
 	"github.com/taglift/taglift/northbound"
+	"github.com/taglift/taglift/pipeline/internal/federate"
 	"github.com/taglift/taglift/southbound"
 	"github.com/taglift/taglift/tag"
 )
@@ -43,6 +44,8 @@ type Plan struct {
 	sources map[string]*sourcePlan
 	streams map[string]*streamPlan
 	sinks   map[string]*sinkPlan
+	// services answers the SERVICE patterns of every query.
+	services *federate.Client
 }
 
 type sourcePlan struct {
@@ -80,8 +83,9 @@ func (l Loader) Load() (*Plan, error) {
 			p.sources[name] = l.planSource(p, name, connector, &report)
 		}
 	}
+	p.services = federate.New(c.Services)
 	for name, s := range c.Streams {
-		p.streams[name] = planStream(c, p.Mapping, name, s, l.Overlay, &report)
+		p.streams[name] = p.planStream(name, s, l.Overlay.Read, &report)
 	}
 	for name, s := range c.Sinks {
 		if connector, ok := choose(l.Connectors.Sinks, s.Type, s.Options, func(c northbound.Connector) string { return c.Type }); ok {
@@ -103,7 +107,7 @@ func warnOfUnreadStreams(c *config.Config) {
 		read = append(read, s.From...)
 	}
 	for name, s := range c.Streams {
-		if read = append(append(read, s.From...), s.Late); len(s.Routes) > 0 {
+		if read = append(append(read, s.From...), s.Late, s.Invalid, s.Reports); len(s.Routes) > 0 {
 			read = append(read, name) // It takes what no route wants.
 		}
 	}

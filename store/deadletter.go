@@ -54,6 +54,8 @@ type DeadLetter struct {
 	Truncated bool
 	// Message is what the sink refused, whole and with its ID.
 	Message *message.Message
+	// Note is written as an Entry's, and is not read back here.
+	Note []byte
 }
 
 // AddDeadLetter queues a dead letter, like an Entry with the given Durable.
@@ -98,7 +100,7 @@ func (s *Store) AddDeadLetter(ctx context.Context, d DeadLetter, durable func())
 	if err := l.WaitForRoom(ctx, true); err != nil {
 		return err
 	}
-	return l.append(Entry{Messages: []message.Message{m}, Durable: durable}, estimate(&m))
+	return l.append(Entry{Messages: []message.Message{m}, Note: d.Note, Durable: durable}, estimate(&m))
 }
 
 // DeadLettersFrom yields the dead letters that are kept, from a number on.

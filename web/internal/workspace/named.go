@@ -49,7 +49,9 @@ func useOf(path []string, text string) Use {
 		return Text
 	case path[0] == "rules" || path[0] == "equipment":
 		return 0
-	case path[0] == "streams" && (key == "query" || key == "shapes"):
+	case path[0] == "streams" && (key == "query" || key == "data" || key == "shapes" && strings.ContainsAny(text, "./")):
+		return Text
+	case path[0] == "streams" && slices.Contains(keys, "pattern") && (strings.HasSuffix(text, ".rq") || strings.HasSuffix(text, ".sparql")) && !strings.ContainsAny(text, "?$"):
 		return Text
 	case key == "ca" || key == "cert" || key == "user_cert" || key == "file" && slices.Contains(keys, "protobuf"):
 		return Public
