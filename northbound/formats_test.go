@@ -40,7 +40,7 @@ func TestEachBatchOfJSONLDOrJellyIsAWholeLog(t *testing.T) {
 					b.Errorf("%s: %s is missing", name, m.ID)
 				}
 			}
-			if n := bytes.Count(all, []byte("madeBySensor")); name == "jelly" && n != 3 {
+			if n := bytes.Count(all, []byte("madeBy")); name == "jelly" && n != 3 {
 				b.Errorf("a name is defined %d times in 3 batches", n)
 			}
 		})

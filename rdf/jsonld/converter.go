@@ -40,6 +40,9 @@ func (c *converter) resource(id any) rdf.Term {
 
 func (c *converter) graph(nodes []any, graph rdf.Term) error {
 	for _, node := range nodes {
+		if node == nil { // The library leaves this for a node that says nothing.
+			continue
+		}
 		if _, err := c.object(node, graph); err != nil {
 			return err
 		}

@@ -3,6 +3,8 @@ package jsonld_test
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
+	"math"
 	"os"
 	"regexp"
 	"strings"
@@ -34,8 +36,24 @@ func TestNpmJsonldReadsWhatWeWrite(t *testing.T) {
 	for line := range bytes.Lines(formattest.Log(t, jsonld.NewWriter, messages)) {
 		log = jsonld.AppendWithID(log, line, "urn:taglift:msg:1")
 	}
-	formattest.WantSame(t, readWithNpm(t, log), messages)
 	formattest.WantSame(t, formattest.Read(t, jsonld.NewReader(bytes.NewReader(log), rdf.Options{})), messages)
+	formattest.WantSame(t, withDoublesRounded(readWithNpm(t, log)), withDoublesRounded(messages))
+}
+
+// withDoublesRounded does what npm jsonld does to each xsd:double, even one that
+// is a string: it keeps 16 digits, and makes NaN of what is not a number.
+func withDoublesRounded(messages [][]rdf.Quad) [][]rdf.Quad {
+	for _, quads := range messages {
+		for i, q := range quads {
+			if q.Object.Datatype() != rdf.XSDDouble {
+				continue
+			}
+			f := math.NaN()
+			_, _ = fmt.Sscanf(q.Object.Value(), "%g", &f) // Like parseFloat, it reads what it can.
+			quads[i].Object = rdf.Literal(fmt.Sprintf("%.15e", f), rdf.XSDDouble)
+		}
+	}
+	return messages
 }
 
 // features has what our writer never uses.

@@ -168,7 +168,12 @@ func (g *Guard) record(action string, r *api.Request, err error, refused bool) {
 	})
 }
 
+// tokenOf also takes a token as the password of HTTP Basic, which is all that some
+// clients can send. The gateway never asks for Basic, so no browser offers it.
 func tokenOf(r *http.Request) (secret string, sent bool) {
+	if user, secret, ok := r.BasicAuth(); ok && user == "token" {
+		return secret, true
+	}
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	return strings.TrimSpace(secret), strings.EqualFold(scheme, "Bearer")
 }
