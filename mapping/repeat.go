@@ -40,6 +40,10 @@ func (t *Table) Offers(source string, types map[string]Equipment) (offers []*Off
 		if len(offers) == maxOffers || tries == maxTries {
 			break
 		}
+		// "Voltage L1-N" and "Voltage L2-N" are phases of one device.
+		if len(group) <= 3 && group[0].named && !slices.ContainsFunc(group[0].endings, func(ending string) bool { return len(ending) > 3 }) {
+			continue
+		}
 		o := &Offer{table: t, endings: group[0].endings}
 		if o.gather(group, free); len(o.instances) < 2 {
 			continue

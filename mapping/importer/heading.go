@@ -38,10 +38,11 @@ var usualHeadings = [roleCount]string{
 	colMultiplier: "multiplier resolution auflösung",
 	colDivisor:    "divisor divider",
 	colScaling:    "scaling",
-	colRawLow:     "rawlow",
-	colRawHigh:    "rawhigh",
-	colScaledLow:  "scaledlow",
-	colScaledHigh: "scaledhigh",
+	colRawLow:     "rawlow rawmin rawminimum minraw rawzero",
+	colRawHigh:    "rawhigh rawmax rawmaximum maxraw rawfull",
+	colScaledLow:  "scaledlow scaledmin eumin eulow engmin englow mineu engzero",
+	colScaledHigh: "scaledhigh scaledmax eumax euhigh engmax enghigh maxeu engfull",
+	colDecimals:   "decimals decimalplaces nachkommastellen dezimalstellen",
 	colNegate:     "negatevalue",
 }
 
@@ -114,7 +115,7 @@ func (j *job) assign(header, sample []string) (at [roleCount]int, err error) {
 			c = role(slices.IndexFunc(roleNames[:tableColumns], func(name string) bool { return fold(name) == fold(heading) }))
 			ok = c >= 0
 		}
-		if c == colScaling && find(header, "rawlow") < 0 {
+		if c == colScaling && !slices.ContainsFunc(header, func(h string) bool { c, _, ok := recognise(h); return ok && c == colRawLow }) {
 			c = colScale
 		}
 		if ok && !taken[i] {
@@ -132,6 +133,9 @@ func (j *job) assign(header, sample []string) (at [roleCount]int, err error) {
 		case c == colOffset && !j.own:
 			j.ask(nil, id, fmt.Sprintf("Is the column %q added to the value? If it is an offset in memory, answer none.", header[found[0]]),
 				header[found[0]], "none")
+		case c == colDecimals:
+			j.ask(nil, id, fmt.Sprintf("Does the column %q move the decimal point, so that 2305 with 1 is 230.5? If it only says how many digits to show, answer none.",
+				header[found[0]]), header[found[0]], "none")
 		default:
 			if at[c] = found[0]; c == colName {
 				candidates[colOtherName] = found[1:]

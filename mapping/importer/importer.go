@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -31,6 +32,9 @@ const (
 type Options struct {
 	// Source is the source that the tags will belong to.
 	Source string
+	// Protocol is that source's type, if it is known. Registers are only read as
+	// such for "modbus", and node IDs for "opcua".
+	Protocol string
 	// Answers are by Question.ID. They may be given before they are asked for.
 	Answers map[string]string
 	// Suggest fills empty units and properties with suggestions; see mapping.Suggest.
@@ -48,6 +52,8 @@ type Result struct {
 	Entries   []Entry // in the file's order
 	// UnknownUnits can each be given a meaning, by the answer to "unit." and its text.
 	UnknownUnits []string
+	// OtherSources are those that a tag table also has rows for.
+	OtherSources []string
 
 	source  string
 	records []*record // those that are written
@@ -92,6 +98,7 @@ type job struct {
 	questions []Question
 	asked     map[string]bool
 	columns   []Column
+	others    []string // sources
 	records   []*record
 	units     map[string]error  // what unit.Lookup has said
 	datatypes map[string]string // by their folded spelling
@@ -135,13 +142,17 @@ func Import(file io.Reader, o Options) (*Result, error) {
 func (j *job) interpret() {
 	j.chooseSource()
 	byName := j.Browse != nil || j.Answers["node"] != ""
-	registers := !byName && j.isRegisterMap()
+	registers := !byName && j.mayBe("modbus") && j.isRegisterMap()
 	if registers {
 		j.joinPairs()
 	}
 	addressed := false
 	for r := range j.pending {
 		switch address := r.cell[colAddress]; {
+		case j.Protocol == "modbus" && nodeID.MatchString(address):
+			r.drop(Skipped, "its address is an OPC UA node's, and %s is a Modbus source", j.Source)
+		case j.own && !j.mayBe("modbus") && wireAddress.MatchString(address):
+			r.drop(Skipped, "its address is a register's, and %s is no Modbus source", j.Source)
 		case nodeID.MatchString(address):
 			j.readServed(r)
 		case j.own && address != "" && (!registers || r.cell[colEquipment] != "" || wireAddress.MatchString(address)):
@@ -164,6 +175,8 @@ func (j *job) interpret() {
 	}
 }
 
+func (j *job) mayBe(protocol string) bool { return j.Protocol == "" || j.Protocol == protocol }
+
 // chooseSource leaves out a tag table's rows for other sources. A table for
 // just one is taken whole, whatever it calls it.
 func (j *job) chooseSource() {
@@ -171,7 +184,9 @@ func (j *job) chooseSource() {
 	for r := range j.pending {
 		sources[r.cell[colSource]] = true
 	}
-	delete(sources, "")
+	if delete(sources, ""); len(sources) > 1 {
+		j.others = slices.DeleteFunc(slices.Sorted(maps.Keys(sources)), func(name string) bool { return name == j.Source })
+	}
 	for r := range j.pending {
 		if source := r.cell[colSource]; len(sources) > 1 && source != j.Source {
 			r.drop(Skipped, "it is for the source %q", source)
@@ -220,7 +235,7 @@ func (j *job) result() (*Result, error) {
 	if len(j.records) == 0 {
 		return nil, errors.New("the file has no rows")
 	}
-	result := &Result{Columns: j.columns, source: j.Source, Entries: make([]Entry, len(j.records))}
+	result := &Result{Columns: j.columns, OtherSources: j.others, source: j.Source, Entries: make([]Entry, len(j.records))}
 	for i, r := range j.records {
 		if r.status == "" || r.status == Unmatched {
 			result.records = append(result.records, r)

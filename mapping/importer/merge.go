@@ -43,7 +43,7 @@ func (r *Result) Merge(t *mapping.Table, m Merging) (changes []Change) {
 	old := r.knownTags(t, m.Mapping)
 	partners := r.pair(old)
 	columns, kept := r.header()
-	compared := slices.Concat(columns[1:], []role{colScale, colOffset}) // Their absence changes the value.
+	compared := slices.Concat(columns[1:], []role{colScale, colOffset}) // A scale of 1 is written as none.
 	slices.Sort(compared)
 	compared = slices.Compact(compared)
 	for _, rec := range r.records {
@@ -146,7 +146,7 @@ func (r *Result) pair(old []*known) map[*record]*known {
 func (r *Result) update(t *mapping.Table, was *known, rec *record, columns []role, keep []string) (changes []Change) {
 	for _, c := range columns {
 		old, text := was.get(c), rec.cell[c]
-		if !differs(c, old, text) {
+		if !differs(c, old, text) || c == colScale && !rec.givesScale || c == colOffset && !rec.givesOffset {
 			continue
 		}
 		changes = append(changes, Change{"changed", rec.cell[colName], rec.cell[colAddress], roleNames[c], old, text})

@@ -52,6 +52,7 @@ const (
 	colScaledLow
 	colScaledHigh
 	colNegate
+	colDecimals
 	roleCount
 
 	tableColumns = colOtherName
@@ -59,7 +60,7 @@ const (
 
 var roleNames = append(mapping.Columns(),
 	"other_name", "note", "access", "device", "unit_id", "table", "function", "registers", "bit", "multiplier",
-	"divisor", "scaling", "raw_low", "raw_high", "scaled_low", "scaled_high", "negate",
+	"divisor", "scaling", "raw_low", "raw_high", "scaled_low", "scaled_high", "negate", "decimals",
 )
 
 // record is a row of the file. Its cells start as the file has them, and end as
@@ -76,6 +77,8 @@ type record struct {
 	plcName, foreign string
 	// pairOrder is the byte order of a value that the file gives as two rows.
 	pairOrder string
+	// givesScale and givesOffset tell an empty cell that means 1 or 0 from silence.
+	givesScale, givesOffset bool
 	// badNumber says which number could not be read. It counts if the scaling does.
 	badNumber string
 }

@@ -37,6 +37,7 @@ func (j *job) readScale(r *record) {
 	if err != nil {
 		r.drop(Skipped, "its scaling cannot be read: %v", err)
 	}
+	r.givesScale, r.givesOffset = scale != nil || j.own && j.reads(colScale), offset != nil || j.own && j.reads(colOffset)
 	r.cell[colScale], r.cell[colOffset] = format(scale, "1"), format(offset, "0")
 }
 
@@ -64,6 +65,8 @@ func (j *job) columnScale(r *record) (*big.Rat, error) {
 		text, how = r.cell[colMultiplier], "multiply"
 	case r.cell[colDivisor] != "":
 		text, how = r.cell[colDivisor], "divide"
+	case text == "" && r.cell[colDecimals] != "":
+		text, how = "-"+r.cell[colDecimals], "exponent"
 	case text == "":
 		return nil, nil
 	case j.own:
@@ -158,6 +161,6 @@ func (j *job) askOffset(r *record) {
 	}
 	if answer != "" {
 		n, _ := value.ParseNumber(answer)
-		r.cell[colOffset] = format(n, "0")
+		r.cell[colOffset], r.givesOffset = format(n, "0"), true
 	}
 }

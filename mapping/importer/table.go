@@ -89,8 +89,11 @@ func (j *job) readTable(t *sheet.Table) error {
 				r.cell[c] = row.Cells[i]
 			}
 		}
-		for _, c := range []role{colDatatype, colLength, colRegisters, colBit, colUnitID, colFunction} {
+		for _, c := range []role{colDatatype, colLength, colRegisters, colBit, colUnitID, colFunction, colDecimals} {
 			r.cell[c] = strings.TrimSuffix(narrow(r.cell[c]), ".0")
+		}
+		if at[colScaling] < 0 && r.cell[colRawLow]+r.cell[colRawHigh] != "" && r.cell[colScaledLow]+r.cell[colScaledHigh] != "" {
+			r.cell[colScaling] = "linear"
 		}
 		for i, column := range j.columns {
 			if strings.HasPrefix(column.Role, "x_") {
@@ -103,6 +106,11 @@ func (j *job) readTable(t *sheet.Table) error {
 	}
 	readStudio5000(t, records)
 	return nil
+}
+
+// reads reports whether the file has a column in a role.
+func (j *job) reads(c role) bool {
+	return slices.ContainsFunc(j.columns, func(column Column) bool { return column.Role == roleNames[c] })
 }
 
 func (j *job) listColumns(header []string, at [roleCount]int, rows []sheet.Row) {

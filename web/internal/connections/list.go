@@ -18,7 +18,7 @@ type Connection struct {
 	Settings map[string]any `json:"settings"`
 	// Pending is what applying the draft would do to it: "add", "change" or "remove".
 	Pending string `json:"pending,omitempty"`
-	// Tags and Rules count a source's rows of the table, and the rules that name it.
+	// Tags and Rules count a source's tags in the table, and the rules that name it.
 	Tags  int `json:"tags"`
 	Rules int `json:"rules"`
 }
@@ -40,7 +40,11 @@ func (s *service) list(*api.Request, api.None) (Connections, error) {
 	}
 	all := Connections{listSide(d, sources, running, drafted), listSide(d, sinks, running, drafted), api.FirstOf(api.LinesOf(err))}
 	tags, rules := map[string]int{}, map[string]int{}
-	if table, err := d.Table(); err == nil { // Else it is among the problems.
+	if drafted != nil {
+		for definition := range plan.Mapping.Definitions() {
+			tags[definition.Source]++
+		}
+	} else if table, err := d.Table(); err == nil { // Else it is among the problems.
 		for i := range table.Rows {
 			tags[table.Get(i, "source")]++
 		}

@@ -167,7 +167,7 @@ func (r *resolved) inherited(column string) (string, mapping.Origin) {
 	case "asset":
 		device = meta.Asset
 	case "unit":
-		device = meta.Unit
+		device = mapping.UnitSymbol(meta.Unit)
 	}
 	if device != "" && (c.Text == "" || c.Suggested) {
 		return device, fromDevice

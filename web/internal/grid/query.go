@@ -21,7 +21,7 @@ const maxWords = 20
 type Match struct {
 	// Q has words that must all be among a tag's cells, in any case.
 	Q string `query:"q" json:"-"`
-	// Filter is unmapped, bad, stale, suggested or errors.
+	// Filter is unmapped, bad, stale, silent, suggested or errors.
 	Filter string `query:"filter" json:"-"`
 	Source string `query:"source" json:"-"`
 }
@@ -68,6 +68,7 @@ func (x *index) filters() map[string]filter {
 		"suggested": func(e *entry) bool { return x.judge(e).suggested },
 		"bad":       func(e *entry) bool { return e.quality == tag.Bad },
 		"stale":     func(e *entry) bool { return e.quality == tag.Stale },
+		"silent":    func(e *entry) bool { return !e.heard && !x.isInstance(e.row) },
 		"errors":    func(e *entry) bool { return x.check.errors[e.key] != nil },
 	}
 }

@@ -72,13 +72,14 @@ func (s *service) upload(r *api.Request, _ api.None) (Upload, error) {
 }
 
 func (s *service) read(ctx context.Context, o Order) (*importer.Result, error) {
-	if source, err := s.env.Workspace.Draft().Get("sources", o.Source); err != nil {
+	protocol, err := s.env.Workspace.Draft().Get("sources", o.Source, "type")
+	if err != nil {
 		return nil, err
-	} else if source == nil {
+	} else if protocol == nil {
 		return nil, fmt.Errorf("there is no source %q", o.Source)
 	}
 	return s.uploads.result(o.ID, o.Reading, func(data []byte) (*importer.Result, error) {
-		options := importer.Options{Source: o.Source, Answers: o.Answers}
+		options := importer.Options{Source: o.Source, Protocol: fmt.Sprint(protocol), Answers: o.Answers}
 		if o.Browse {
 			options.Browse = func() ([]tag.Reading, error) { return s.browse(ctx, o.Reading) }
 		}
@@ -131,8 +132,24 @@ func (s *service) accept(r *api.Request, o Order) (difference Difference, err er
 		if difference = differenceOf(changes); err != nil {
 			return err
 		}
-		return d.SetTable(table)
+		return save(d, table)
 	})
 	r.Detail = fmt.Sprintf("%d rows for %s", len(result.Entries), o.Source)
 	return difference, err
+}
+
+// save puts a table into the draft, with what its equipment types can take over.
+func save(d *workspace.Draft, table *mapping.Table) error {
+	types, err := workspace.Setting[map[string]mapping.Equipment](d, "equipment")
+	if err != nil {
+		return err
+	}
+	if len(types) > 0 {
+		for _, name := range table.Absorb(types) {
+			if err := d.Set(types[name].Signals, "equipment", name, "signals"); err != nil {
+				return err
+			}
+		}
+	}
+	return d.SetTable(table)
 }

@@ -24,6 +24,7 @@ type Preview struct {
 	Columns      []importer.Column   `json:"columns,omitempty"`
 	Roles        []string            `json:"roles"`
 	UnknownUnits []string            `json:"unknown_units,omitempty"`
+	OtherSources []string            `json:"other_sources,omitempty"`
 	// Counts has the number of rows for each value of Show, with "all" for "".
 	Counts     map[string]int `json:"counts"`
 	Rows       []Row          `json:"rows,omitempty"`
@@ -77,6 +78,7 @@ func (s *service) preview(r *api.Request, in Looking) (Preview, error) {
 	p := Preview{
 		Questions: result.Questions[:min(len(result.Questions), pageSize)], Columns: result.Columns, Roles: importer.Roles(),
 		UnknownUnits: result.UnknownUnits[:min(len(result.UnknownUnits), pageSize)], Counts: map[string]int{},
+		OtherSources: result.OtherSources[:min(len(result.OtherSources), pageSize)],
 	}
 	var changes []importer.Change
 	if len(result.Questions) == 0 {

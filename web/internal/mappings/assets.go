@@ -189,7 +189,7 @@ func addRow(table *mapping.Table, d mapping.Definition) int {
 
 // moveInSettings rewrites the rules and signals whose asset starts with the one that moves.
 func moveInSettings(d *workspace.Draft, types map[string]mapping.Equipment, move Move) error {
-	rules, err := setting[[]mapping.Rule](d, "rules")
+	rules, err := workspace.Setting[[]mapping.Rule](d, "rules")
 	errs := []error{err}
 	rewrite := func(columns map[string]string, keys ...string) {
 		if path, ok := move.of(columns["asset"]); ok {

@@ -30,7 +30,7 @@ type Types struct {
 }
 
 func tableAndTypes(d *workspace.Draft) (*mapping.Table, map[string]mapping.Equipment, error) {
-	types, errTypes := setting[map[string]mapping.Equipment](d, "equipment")
+	types, errTypes := workspace.Setting[map[string]mapping.Equipment](d, "equipment")
 	table, err := d.Table()
 	return table, types, cmp.Or(errTypes, err)
 }

@@ -2,7 +2,6 @@
 package mappings
 
 import (
-	"encoding/json"
 	"fmt"
 	"iter"
 	"strings"
@@ -79,22 +78,6 @@ func (s service) tags(m *mapping.Mapping) iter.Seq[mapping.Tag] {
 			}
 		}
 	}
-}
-
-// setting decodes a key of the draft's configuration, as it is written.
-func setting[T any](d *workspace.Draft, key string) (out T, err error) {
-	value, err := d.Get(key)
-	if err != nil {
-		return out, err
-	}
-	if one, isMap := value.(map[string]any); isMap && key == "rules" {
-		value = []any{one} // A list's one item may stand alone.
-	}
-	data, err := json.Marshal(value)
-	if err == nil && json.Unmarshal(data, &out) != nil {
-		err = fmt.Errorf("what stands under %s in the configuration has the wrong shape; mend it in the file", key)
-	}
-	return out, err
 }
 
 // refusal makes an error of the first of some problems.

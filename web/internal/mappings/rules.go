@@ -5,6 +5,7 @@ import (
 
 	"github.com/taglift/taglift/mapping"
 	"github.com/taglift/taglift/web/internal/api"
+	"github.com/taglift/taglift/web/internal/workspace"
 )
 
 // maxSamples bounds the tags that show what a rule or a type does.
@@ -24,7 +25,7 @@ type Rules struct {
 
 func (s service) rules(*api.Request, api.None) (Rules, error) {
 	d := s.Workspace.Draft()
-	rules, err := setting[[]mapping.Rule](d, "rules")
+	rules, err := workspace.Setting[[]mapping.Rule](d, "rules")
 	out, counts := Rules{[]CountedRule{}}, map[int]int{}
 	m, problem := s.mapping(d)
 	if len(rules) > 0 && problem == "" {

@@ -55,7 +55,7 @@ var terms = map[string]string{
 func (s service) template(*api.Request, api.None) (out Templates, err error) {
 	d := s.Workspace.Draft()
 	m, _ := s.mapping(d)
-	name, err := setting[string](d, "template")
+	name, err := workspace.Setting[string](d, "template")
 	out = Templates{Current: Template{Name: cmp.Or(name, "sosa")}, Prefixes: m.Prefixes(), Variables: append(message.Variables(), "equipment")}
 	for _, name := range mapping.BuiltinTemplates() {
 		text, _ := mapping.BuiltinTemplate(name) // It has just been listed.
@@ -103,7 +103,7 @@ func (s service) putTemplate(r *api.Request, in Template) (api.None, error) {
 // checkOverwrite spares a file that is there for another purpose, such as a stream's query.
 func checkOverwrite(d *workspace.Draft, m *mapping.Mapping, name string) error {
 	old, err := d.Read(name)
-	if current, _ := setting[string](d, "template"); current == name || errors.Is(err, fs.ErrNotExist) {
+	if current, _ := workspace.Setting[string](d, "template"); current == name || errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -97,4 +98,20 @@ func lostError(keys []string) error {
 		return nil
 	}
 	return fmt.Errorf("%s: type the secret again; a saved one is kept only for the same key and the same server", strings.Join(keys, ", "))
+}
+
+// Setting returns a top-level key of the draft as a T.
+func Setting[T any](d *Draft, key string) (out T, err error) {
+	value, err := d.Get(key)
+	if err != nil {
+		return out, err
+	}
+	if one, isMap := value.(map[string]any); isMap && key == "rules" {
+		value = []any{one} // A list's one item may stand alone.
+	}
+	data, err := json.Marshal(value)
+	if err == nil && json.Unmarshal(data, &out) != nil {
+		err = fmt.Errorf("what stands under %s in the configuration has the wrong shape; mend it in the file", key)
+	}
+	return out, err
 }

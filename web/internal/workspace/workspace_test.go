@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	head  = "version: 1\nsite: {id: a, base: \"https://x/\"}\nsources: {m: {type: modbus, url: \"tcp://127.0.0.1:1\"}}\n"
+	head = "version: 1\nsite: {id: a, base: \"https://x/\"}\nsources: {m: {type: modbus, url: \"tcp://127.0.0.1:1\"}}\n"
 )
 
 func must[T any](value T, err error) T {

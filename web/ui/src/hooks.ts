@@ -69,6 +69,9 @@ export function useAction(): Action {
   return { ...state, run };
 }
 
+const conflict =
+  "Nothing was saved, as someone else has changed the draft since you opened this. If they changed the same thing, saving again replaces their version with what you see here. To look first, cancel and open it again.";
+
 /**
  * Returns `send` for a form that changes the draft. If anyone else has changed the
  * draft since the form opened, the first try is refused and says so.
@@ -81,8 +84,9 @@ export function useEditor() {
       seen.current = response.headers.get("Draft-Revision") ?? seen.current;
       return (await response.json()) as T;
     } catch (error) {
-      if (error instanceof ApiError && error.status === 412) seen.current = (await get<{ revision: string }>("/draft")).revision;
-      throw error;
+      if (!(error instanceof ApiError && error.status === 412)) throw error;
+      revision.set((seen.current = (await get<{ revision: string }>("/draft")).revision));
+      throw new ApiError(412, conflict);
     }
   }, []);
 }

@@ -1,6 +1,7 @@
 package poll
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -120,7 +121,7 @@ func (s *session) markBad(b *block, cause error) {
 		c.bad, c.reported = cause, true
 		for _, p := range c.points {
 			s.readings = append(s.readings, tag.Reading{Address: p.Name, Quality: tag.Bad, Status: uint32(exception)})
-			s.out.Warn(p.Name, fmt.Errorf("cannot read %v: %w%s", p.Request, cause, p.ManualHint()))
+			s.out.Warn(p.Name, fmt.Errorf("cannot read %v: %w%s", p.Request, cause, cmp.Or(p.ManualHint(), "; check the address and the datatype against the device's manual")))
 		}
 	}
 }

@@ -30,7 +30,8 @@ function nameProblem(name: string, taken: string[], side: Side) {
 
 export function ConnectionForm({ side, type, existing, taken, onFind, onClose }: Props) {
   const { fields } = type;
-  const [original] = useState(existing?.settings ?? { type: type.type });
+  // These follow the draft, so that a field that was left alone keeps what someone else gave it.
+  const original = existing?.settings ?? { type: type.type };
   const [typedName, setName] = useState(existing?.name ?? "");
   const [edits, setEdits] = useState<Record<string, Input>>({});
   const [nameError, setNameError] = useState<string>();

@@ -10,7 +10,7 @@ export function RemoveDialog({ side, connection, onClose }: { side: Side; connec
   const { name, tags, rules, pending } = connection;
   const edit = useEditor();
   const waiting = booksOf(useStatus().data?.sinks[name], "waiting");
-  const own = [tags > 0 && `${count(tags, "row")} in the tag table`, rules > 0 && count(rules, "rule")].filter(Boolean).join(" and ");
+  const own = [tags > 0 && `${count(tags, "tag")} in the tag table`, rules > 0 && count(rules, "rule")].filter(Boolean).join(" and ");
   return (
     <Confirm title={`Remove the ${nounOf(side)} ${name}?`} verb="Remove" danger onConfirm={() => edit("DELETE", routeOf(side, name))} onClose={onClose}>
       {side === "sources" ? (

@@ -34,12 +34,15 @@ function Wizard({ sources }: { sources: Sources }) {
   const [chosen, setChosen] = useState(wanted ?? "");
   const [file, setFile] = useState<{ id: string; name: string }>();
   const [done, setDone] = useState<Difference>();
+  // A tag table may have several sources, which are taken one at a time.
+  const [taken, setTaken] = useState<string[]>([]);
+  const [others, setOthers] = useState<string[]>([]);
   const upload = useAction();
   const source = names.length === 1 ? (names[0] ?? "") : names.includes(chosen) ? chosen : "";
   const take = (blob: File) =>
     upload.run(async () => {
       setFile({ name: blob.name, ...(await send<{ id: string }>("POST", "/imports", blob)) });
-      setDone(undefined);
+      setTaken([]);
     });
 
   if (names.length === 0) {
@@ -54,7 +57,12 @@ function Wizard({ sources }: { sources: Sources }) {
   const choices = [...(source ? [] : [["", "Choose one"] as const]), ...names.map((name) => [name, `${name} (${sources[name]?.type})`] as const)];
   const sourceField = <SelectField label="Source that the tags belong to" value={source} choices={choices} onChange={setChosen} />;
   if (done) {
-    return <Done source={source} difference={done} onAgain={() => setDone(undefined)} />;
+    const go = (next?: string) => {
+      if (next) setChosen(next);
+      else setFile(undefined);
+      setDone(undefined);
+    };
+    return <Done source={source} difference={done} next={others.find((name) => names.includes(name) && !taken.includes(name))} onGo={go} />;
   }
   return (
     <>
@@ -80,9 +88,10 @@ function Wizard({ sources }: { sources: Sources }) {
           id={file.id}
           source={source}
           canBrowse={sources[source]?.type === "opcua"}
-          onDone={(difference) => {
+          onDone={(difference, others) => {
             setDone(difference);
-            setFile(undefined);
+            setOthers(others);
+            setTaken([...taken, source]);
           }}
         />
       )}
@@ -110,16 +119,24 @@ function Drop({ busy, onFile }: { busy: boolean; onFile(file: File): unknown }) 
   );
 }
 
-function Done({ source, difference, onAgain }: { source: string; difference: Difference; onAgain(): void }) {
+function Done({ source, difference, next, onGo }: { source: string; difference: Difference; next?: string; onGo(source?: string): void }) {
+  const { added, changed } = difference;
+  const title = added > 0 ? `${count(added, "tag")} added to the draft` : changed > 0 ? "The tags in the draft are updated" : `Nothing changed for ${source}`;
   return (
     <>
-      <Notice tone="good" title={difference.added > 0 ? `${count(difference.added, "tag")} added to the draft` : "The tags in the draft are updated"}>
+      <Notice tone="good" title={title}>
+        {changed > 0 && `${count(changed, "tag")} differed from the file. `}
         They are read once you apply the draft.
       </Notice>
       <EquipmentOffers source={source} />
       <div class="row">
         <Button href={href(["tags"], { source })}>See the tags</Button>
-        <Button onClick={onAgain}>Import another file</Button>
+        <Button onClick={() => onGo()}>Import another file</Button>
+        {next && (
+          <Button kind="primary" onClick={() => onGo(next)}>
+            Go on with the file's tags of {next}
+          </Button>
+        )}
       </div>
     </>
   );

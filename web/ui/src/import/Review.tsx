@@ -3,6 +3,7 @@ import { messageOf, send } from "../api";
 import { count, number } from "../format";
 import { useAction } from "../hooks";
 import { Button, Card, Loading, Notice } from "../kit";
+import { href } from "../router";
 import { Columns, Units } from "./Columns";
 import { Differences } from "./Differences";
 import type { Difference, Order, Preview, Question } from "./model";
@@ -39,7 +40,7 @@ function usePreview(id: string, request: string): Seen {
 }
 
 /** Asks what a file leaves open, and shows what becomes of each row. */
-export function Review({ id, source, canBrowse, onDone }: { id: string; source: string; canBrowse: boolean; onDone(difference: Difference): void }) {
+export function Review({ id, source, canBrowse, onDone }: { id: string; source: string; canBrowse: boolean; onDone(difference: Difference, others: string[]): void }) {
   // A tag's name is its identity, so a file changes it only if the user says so.
   const [order, setOrder] = useState<Order>({ source, answers: {}, browse: false, from: "", keep: ["name"], remove: false });
   const [page, setPage] = useState<Page>({ show: "", offset: 0 });
@@ -50,6 +51,7 @@ export function Review({ id, source, canBrowse, onDone }: { id: string; source: 
   const ordering = { order, change: (part: Partial<Order>) => setOrder((old) => ({ ...old, ...part })) };
 
   if (!preview) return error ? <Notice tone="bad" title="This file cannot be imported">{error}</Notice> : <Loading>Reading the file…</Loading>;
+  const others = preview.other_sources ?? [];
   const open = preview.questions ?? [];
   const needsColumns = open.some((q) => q.id === "column.name");
   const { added, changed, missing } = preview.difference;
@@ -65,23 +67,27 @@ export function Review({ id, source, canBrowse, onDone }: { id: string; source: 
       <Columns {...ordering} preview={preview} needed={needsColumns} />
       {open.length === 0 && !error && (
         <>
+          {others.length > 0 && <Notice>The file also has tags of {others.join(", ")}. Those are offered next.</Notice>}
           <Units {...ordering} units={units} />
           {again && <Differences {...ordering} difference={preview.difference} />}
           <Rows preview={preview} page={page} onPage={setPage} />
         </>
       )}
       <div class="import-foot">
-        <Notice tone="bad">{error ?? accept.error}</Notice>
+        <Notice tone="bad" action={error?.includes("draft must be mended") && <Button href={href(["tags"], { filter: "errors" })}>See the errors</Button>}>
+          {error ?? accept.error}
+        </Notice>
         <Card>
           <div class="row">
             <span class="grow" role="status">
-              {error && !busy ? "Change the answer above." : verdict}
+              {error && !busy ? "That must be mended first." : verdict}
             </span>
+            {!useful && !busy && others.length > 0 && <Button onClick={() => onDone(preview.difference, others)}>Go on to the other sources</Button>}
             <Button
               kind="primary"
               disabled={busy || !!error || open.length > 0 || !useful}
               busy={accept.busy}
-              onClick={() => accept.run(async () => onDone(await send<Difference>("POST", `/imports/${id}/accept`, order)))}
+              onClick={() => accept.run(async () => onDone(await send<Difference>("POST", `/imports/${id}/accept`, order), others))}
             >
               Add to the draft
             </Button>

@@ -45,6 +45,7 @@ export interface Preview {
   columns?: Column[];
   roles: string[];
   unknown_units?: string[];
+  other_sources?: string[];
   counts: Record<string, number>;
   rows?: Row[];
   difference: Difference;

@@ -12,7 +12,7 @@ const boxHeight = 28;
 /** By depth: where a box starts, and how many characters it holds. */
 const lanes = [
   { x: 2, fits: 14 },
-  { x: 290, fits: 26 },
+  { x: 290, fits: 30 },
   { x: 600, fits: 22 },
 ] as const;
 

@@ -28,7 +28,7 @@ export function Flow({ status, history }: Props) {
     const [tone, state]: [Tone, string] = !s.up ? (s.error ? ["bad", "Down"] : ["plain", "Connecting"]) : troubled ? ["warn", count(troubled, "problem")] : ["good", "Connected"];
     return (
       <Node key={name} name={name} address={href(["tags"], { source: name })} tone={tone} state={state} flowing={s.up && rate > 0}>
-        {protocols[s.type] ?? s.type} · {count(s.lifted.tags, "tag")} · {perSecond(rate)}/s
+        {protocols[s.type] ?? s.type} · {number(s.lifted.tags)} heard · {perSecond(rate)}/s
       </Node>
     );
   });

@@ -39,7 +39,7 @@ function Figures({ status, history }: { status: Status; history: History }) {
   const oldest = Math.min(...sinks.map((sink) => (sink.oldest ? Date.parse(sink.oldest) : Infinity)));
   const age = (Date.parse(status.now) - oldest) / 1000;
   const figures = [
-    ["Tags", number(sum(sources.map((s) => s.lifted.tags))), `${sources.filter((s) => s.up).length} of ${count(sources.length, "source")} connected`],
+    ["Tags heard", number(sum(sources.map((s) => s.lifted.tags))), `${sources.filter((s) => s.up).length} of ${count(sources.length, "source")} connected`],
     ["Readings a second", number(readings), `${bytes(written * 86400)} a day on disk`],
     ["Messages waiting", number(sum(sinks.map(waitingIn))), sinks.length === 0 ? "No sink takes them yet" : age > 5 ? `The oldest for ${duration(age)}` : "The sinks are up to date"],
     ["Room for an outage", written > 0 ? duration(status.store.room / written) : "–", `${bytes(status.store.room)} free for a backlog`],

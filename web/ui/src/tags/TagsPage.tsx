@@ -19,7 +19,7 @@ import "./tags.css";
 import type { Counts, Query } from "./types";
 
 /** The last two are offered only when there are any. */
-const filters = { all: "All", unmapped: "Unmapped", bad: "Bad", stale: "Stale", suggested: "Suggested", errors: "Errors" };
+const filters = { all: "All", unmapped: "Unmapped", bad: "Bad", stale: "Stale", silent: "No value", suggested: "Suggested", errors: "Errors" };
 
 /** Keeps the query and the open tag in the page's address. */
 function useQuery() {
