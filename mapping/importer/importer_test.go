@@ -336,7 +336,7 @@ func TestInstancesAndSuggestionsPassThrough(t *testing.T) {
 }
 
 func TestDiff(t *testing.T) {
-	got := run(t, file(t, "name,address,type,multiplier\nsame,hr:1,u16,0.1\nmoved,hr:3,u16,\nrescaled,hr:4,u16,\nnew,hr:5,u16,"), options(""))
+	got := run(t, file(t, "name,address,type,multiplier\nsame,hr:1,u16,0.1\nmoved,hr:3,u16,\nrescaled,hr:4,u16,1\nnew,hr:5,u16,"), options(""))
 	old, err := mapping.ParseTable(`source;address;name;datatype;scale;deadband
 s;hr:1;s/same;uint16;0,10;2
 s;hr:2;s/moved;uint16

@@ -59,7 +59,7 @@ func TestListSearchesFiltersAndSorts(t *testing.T) {
 	r.wantList("q=force", "i=5")
 	r.wantList("q=line1&sort=value&descending=true", "oven", "axis|0", "axis")
 	if got := r.counts("q=hall&filter=bad"); got.Total != 9 || got.Sources["feed"] != 1 ||
-		!maps.Equal(got.Filters, map[string]int{"all": 5, "unmapped": 1, "bad": 1, "stale": 1, "suggested": 1, "errors": 0}) {
+		!maps.Equal(got.Filters, map[string]int{"all": 5, "unmapped": 1, "bad": 1, "stale": 1, "silent": 2, "suggested": 1, "errors": 0}) {
 		t.Errorf("the counts are %+v", got)
 	}
 	r.wantRefusal(r.Request("GET", "/tags?filter=stail", nil), http.StatusBadRequest, "stale")

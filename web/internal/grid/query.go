@@ -68,7 +68,7 @@ func (x *index) filters() map[string]filter {
 		"suggested": func(e *entry) bool { return x.judge(e).suggested },
 		"bad":       func(e *entry) bool { return e.quality == tag.Bad },
 		"stale":     func(e *entry) bool { return e.quality == tag.Stale },
-		"silent":    func(e *entry) bool { return !e.heard && !x.isInstance(e.row) },
+		"silent":    func(e *entry) bool { return !e.heard && (e.row < 0 || !x.isInstance(e.row)) },
 		"errors":    func(e *entry) bool { return x.check.errors[e.key] != nil },
 	}
 }

@@ -121,8 +121,8 @@ func TestImportingAgainKeepsEquipmentWhole(t *testing.T) {
 	r := start(t, `equipment:
   meter:
     signals:
-      volts: {address: "{address}/hr:0", datatype: uint16, scale: 0.1, property: voltage}
-      amps: {address: "{address}/hr:1", datatype: uint16, scale: 0.1, property: current} # Stays.
+      volts: {address: "{address}/hr:0", datatype: uint16, scale: 0.1, property: voltage, x_address: "40001"}
+      amps: {address: "{address}/hr:1", x_address: "40002", datatype: uint16, scale: 0.1, property: current} # Stays.
 `, "source,address,name,asset,equipment\nm,1,m/M1,hall/M1,meter\nm,2,m/M2,hall/M2,meter\n")
 	file := "name,address,type,multiplier\n"
 	for n := 1; n <= 3; n++ {
