@@ -1,22 +1,20 @@
 package mqtt
 
 import (
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
-	"net"
+
+	"github.com/taglift/taglift/broker"
 )
 
-// Step says which part of reaching a broker failed. The values are those of
-// southbound.Step, so one converts to the other.
-type Step string
+// Step says which part of reaching a broker failed.
+type Step = broker.Step
 
 // The steps. A refused subscription or publication is a matter of the login.
 const (
-	StepNetwork     Step = "network"
-	StepCertificate Step = "certificate"
-	StepLogin       Step = "login"
+	StepNetwork     = broker.StepNetwork
+	StepCertificate = broker.StepCertificate
+	StepLogin       = broker.StepLogin
 )
 
 // Error is a failure of the link, or a refusal by the broker. Other errors are
@@ -100,16 +98,6 @@ func linkError(err error, remedy string) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e
 	}
-	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return &Error{Step: StepCertificate, Err: err,
-			Remedy: "set tls.ca to the authority that signed the broker's certificate; check tls.server_name and this machine's clock"}
-	}
-	// This is the only form in which crypto/tls shows an alert from the peer.
-	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "remote error" {
-		return &Error{Step: StepCertificate, Err: err, Remedy: "set tls.cert and tls.key to a certificate that the broker trusts"}
-	}
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		err = fmt.Errorf("the broker closed the connection: %w", err)
-	}
-	return &Error{Step: StepNetwork, Err: err, Remedy: remedy}
+	e := broker.LinkError(err, remedy)
+	return &Error{Step: e.Step, Err: e.Err, Remedy: e.Remedy}
 }
