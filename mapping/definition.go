@@ -79,6 +79,9 @@ func (m *Mapping) Define(t Tag) Definition {
 	return d
 }
 
+// DefaultTemplate returns the template of the tags that name none.
+func (m *Mapping) DefaultTemplate() string { return m.template }
+
 // InTable reports whether the tag has a row, or belongs to an instance that has.
 func (d Definition) InTable() bool { return d.Line > 0 || d.Instance > 0 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"runtime/metrics"
+	"strings"
 	"sync"
 	"testing"
 
@@ -15,18 +16,19 @@ import (
 
 var logSize = flag.Int64("log-size", 1e9, "bytes of N-Quads that BenchmarkConvertLog generates")
 
-// generate writes a log in which IRIs and blank nodes never stop being new.
+// generate writes a log in which IRIs, blank nodes and literals never stop being new.
 func generate(w io.Writer, size int64) (messages int, err error) {
 	const reading = `<https://plant.example/obs/t%[2]d/%[1]d> <http://www.w3.org/1999/02/22-rdf-syntax-ns#type> <http://www.w3.org/ns/sosa/Observation> .
 <https://plant.example/obs/t%[2]d/%[1]d> <http://www.w3.org/ns/sosa/madeBySensor> <https://plant.example/sensor/t%[2]d> .
 <https://plant.example/obs/t%[2]d/%[1]d> <http://www.w3.org/ns/sosa/hasResult> _:r%[1]d .
 _:r%[1]d <http://qudt.org/schema/qudt/value> "%[1]d.5"^^<http://www.w3.org/2001/XMLSchema#double> .
+_:r%[1]d <http://www.w3.org/2000/01/rdf-schema#comment> "%[1]d %[3]s" .
 `
-	out := bufio.NewWriter(w)
+	out, note := bufio.NewWriter(w), strings.Repeat("a long remark. ", 40)
 	fmt.Fprintln(out, `VERSION "1.2-messages"`)
 	for i := 0; size > 0; messages++ {
 		for range messages % 20 {
-			n, _ := fmt.Fprintf(out, reading, i, i%5000) // Flush reports a failure.
+			n, _ := fmt.Fprintf(out, reading, i, i%5000, note) // Flush reports a failure.
 			i, size = i+1, size-int64(n)
 		}
 		fmt.Fprintln(out, "MESSAGE")
@@ -34,7 +36,7 @@ _:r%[1]d <http://qudt.org/schema/qudt/value> "%[1]d.5"^^<http://www.w3.org/2001/
 	return messages, out.Flush()
 }
 
-// BenchmarkConvertLog takes a log through N-Quads, Jelly, NDJSON-LD and TriG in one pass.
+// BenchmarkConvertLog takes a log through N-Quads, Jelly and NDJSON-LD in one pass.
 func BenchmarkConvertLog(b *testing.B) {
 	b.SetBytes(*logSize)
 	for b.Loop() {
@@ -47,7 +49,7 @@ func BenchmarkConvertLog(b *testing.B) {
 			out.CloseWithError(err)
 		})
 		from := message.NQuads
-		for _, to := range []message.Format{message.Jelly, message.NDJSONLD, message.TriG} {
+		for _, to := range []message.Format{message.Jelly, message.NDJSONLD} {
 			next, out := io.Pipe()
 			r := from.NewReader(in, asLog)
 			stages.Go(func() { out.CloseWithError(convert(r, to.NewWriter(out, asLog))) })

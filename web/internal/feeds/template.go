@@ -38,7 +38,7 @@ func (s service) templateOf(stream string) finding {
 // they have several or the user's own: those of two templates may contradict.
 func (s service) builtinTemplate(stream string) string {
 	plan, names := s.gateway.Plan(), map[string]bool{}
-	usual := plan.Mapping.Define(mapping.Tag{}).Cell("template").Text
+	usual := plan.Mapping.DefaultTemplate()
 	sources, seen := map[string]bool{}, map[string]bool{}
 	var visit func(stream string)
 	visit = func(stream string) {
