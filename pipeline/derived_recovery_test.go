@@ -21,9 +21,12 @@ func TestCheckpointsOfVersion1AreResumed(t *testing.T) {
 		saved, err := os.ReadFile(filepath.Join("testdata/checkpoint-v1", cursors))
 		check(t, err)
 		check(t, os.WriteFile(filepath.Join(p.storeDir(), "cursors.db"), saved, 0o600))
-		check(t, p.launch().Close()) // which saves version 2
+		// An hour after they were received, the windows would close by silence.
+		machine := &box{}
+		machine.offset.Store(int64(time.Until(time.Date(2026, 12, 25, 11, 0, 5, 0, time.UTC))))
+		check(t, machine.start(p).Close()) // which saves version 2
 
-		g := p.start()
+		g := machine.start(p)
 		emitAt(t, g, 2, 9000, 9001)
 		var got []string
 		for _, result := range results(t, g, "minute", 12) {
