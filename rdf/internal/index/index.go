@@ -66,6 +66,19 @@ func (d *Dataset) Names(window ID) []ID {
 	return names
 }
 
+// NamesWith returns those of Names whose graphs have a match for a pattern.
+func (d *Dataset) NamesWith(window ID, pattern Triple) []ID {
+	var names Set
+	for ; d != nil; d = d.below {
+		for c := d.MatchTop(AnyGraph(), pattern); c.Next(); {
+			if g := d.graphs[c.graphSlot]; g.Window == window && g.Name != 0 {
+				names.Add(g.Name)
+			}
+		}
+	}
+	return names.List
+}
+
 // Estimate returns an upper bound on the matches of a pattern, without reading them.
 func (d *Dataset) Estimate(g Graph, pattern Triple) int {
 	n := 0
@@ -101,6 +114,7 @@ type Cursor struct {
 	layer, next *Dataset
 	list        []uint32 // the rows of layer that are yet to be tried
 	want, mask  row
+	graphSlot   uint32 // of the match
 }
 
 // Next moves to the next match, and reports whether there is one.
@@ -114,7 +128,7 @@ func (c *Cursor) Next() bool {
 			if (r[0]^c.want[0])&c.mask[0]|(r[1]^c.want[1])&c.mask[1]|(r[2]^c.want[2])&c.mask[2]|(r[3]^c.want[3])&c.mask[3] != 0 {
 				continue
 			}
-			c.Triple = Triple{d.ids[r[subject]], d.ids[r[predicate]], d.ids[r[object]]}
+			c.Triple, c.graphSlot = Triple{d.ids[r[subject]], d.ids[r[predicate]], d.ids[r[object]]}, r[graph]
 			if !c.comesAgain() {
 				return true
 			}

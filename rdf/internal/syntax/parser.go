@@ -26,6 +26,8 @@ type parser struct {
 	prefixes []rdf.Prefix
 	prefixAt map[string]int // indexes prefixes by name
 
+	iriBytes int // of all the IRIs so far, in a query
+
 	message   uint64 // how many messages have ended
 	anonymous uint64 // how many blank nodes have been made
 

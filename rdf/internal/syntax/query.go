@@ -109,8 +109,14 @@ func (q *Query) Template() []rdf.Triple {
 			p.expect("}")
 			return nil
 		}
-		for p.beginTriples(); p.top != nil && !p.lost; {
+		for p.beginTriples(); p.top != nil && !p.lost && len(p.out) <= maxTemplateTriples; {
 			p.step()
+		}
+		if len(p.out) > maxTemplateTriples {
+			p.fail(p.peek(), "a template has more triples than the limit of %d", maxTemplateTriples)
+		}
+		if len(p.out) > maxTemplateTriples || p.iriBytes > maxQueryIRIBytes {
+			return nil
 		}
 		if p.lost {
 			if !p.skipTo(func(t lex.Token) bool { return t.Is(".") || t.Is("}") }) {

@@ -37,6 +37,10 @@ const (
 	maxPrefixes    = 1024
 	maxPrefixBytes = 4096 // a name and its namespace together
 	maxErrors      = 100
+
+	// A query is kept whole, so what its shorthands expand to is bounded too.
+	maxQueryIRIBytes   = 16 << 20
+	maxTemplateTriples = 10_000
 )
 
 func orDefault(limit, fallback int) int {

@@ -54,6 +54,9 @@ func (p *parser) iri(what string) rdf.Term {
 		// A template's IRIs go into every message, so they are held to RFC 3987.
 		_, err := rdf.ParseIRI(text)
 		p.check(t, err)
+		if p.iriBytes += len(text); p.iriBytes > maxQueryIRIBytes {
+			p.fail(t, "written in full, the IRIs are longer than the limit of %d bytes", maxQueryIRIBytes)
+		}
 	}
 	return rdf.IRI(text)
 }

@@ -1,11 +1,7 @@
 package syntax_test
 
 import (
-	"archive/tar"
-	"compress/gzip"
 	"errors"
-	"io"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -14,16 +10,17 @@ import (
 
 	"github.com/taglift/taglift/internal/testenv"
 	"github.com/taglift/taglift/rdf"
+	"github.com/taglift/taglift/rdf/internal/suitetest"
 )
 
 const (
 	// w3cRoot is where the suites are published, and so the base of their files.
 	w3cRoot = "https://w3c.github.io/rdf-tests/"
-	mf      = "http://www.w3.org/2001/sw/DataAccess/tests/test-manifest#"
+	mf      = suitetest.MF
 )
 
 func TestW3C(t *testing.T) {
-	files := loadW3C(t)
+	files := w3cFiles(suitetest.Load(t, testenv.Shared(t, "rdf/w3c-rdf-syntax/rdf-syntax-tests.tar.gz"), w3cRoot))
 	for _, suite := range []struct {
 		format, folder string
 		count          int
@@ -52,52 +49,19 @@ func TestW3C(t *testing.T) {
 }
 
 // w3cFiles holds the text of each file by its IRI.
-type w3cFiles map[string]string
+type w3cFiles suitetest.Files
 
 type w3cCase struct{ kind, action, result string }
 
-func loadW3C(t *testing.T) w3cFiles {
-	file, err := os.Open(testenv.Shared(t, "rdf/w3c-rdf-syntax/rdf-syntax-tests.tar.gz"))
-	must(t, err)
-	defer func() { must(t, file.Close()) }()
-	unzipped, err := gzip.NewReader(file)
-	must(t, err)
-	files := w3cFiles{}
-	for archive := tar.NewReader(unzipped); ; {
-		header, err := archive.Next()
-		if errors.Is(err, io.EOF) {
-			return files
-		}
-		must(t, err)
-		text, err := io.ReadAll(archive)
-		must(t, err)
-		files[w3cRoot+header.Name] = string(text)
-	}
-}
-
 func (files w3cFiles) text(t *testing.T, iri string) string {
-	text, ok := files[iri]
-	if !ok {
-		t.Fatalf("the archive lacks %s", iri)
-	}
-	return text
+	return suitetest.Files(files).Text(t, iri)
 }
 
 // manifest returns the tests in a manifest's list of entries.
 func (files w3cFiles) manifest(t *testing.T, iri string) (cases []w3cCase) {
-	objects := map[[2]string]string{}
-	var list string
-	for _, q := range named("Turtle").read(t, files.text(t, iri), rdf.Options{Base: iri})[0] {
-		objects[[2]string{q.Subject.Value(), q.Predicate.Value()}] = q.Object.Value()
-		if q.Predicate == rdf.IRI(mf+"entries") {
-			list = q.Object.Value()
-		}
-	}
-	get := func(subject, predicate string) string { return objects[[2]string{subject, predicate}] }
-	for ; get(list, rdf.RDF+"first") != ""; list = get(list, rdf.RDF+"rest") {
-		entry := get(list, rdf.RDF+"first")
-		cases = append(cases, w3cCase{get(entry, rdf.RDFType), get(entry, mf+"action"), get(entry, mf+"result")})
-	}
+	suitetest.Files(files).Entries(t, iri, func(g suitetest.Graph, entry rdf.Term) {
+		cases = append(cases, w3cCase{g.One(entry, rdf.RDFType).Value(), g.One(entry, mf+"action").Value(), g.One(entry, mf+"result").Value()})
+	})
 	return cases
 }
 

@@ -85,6 +85,25 @@ type Pattern struct {
 	Mentioned Set
 }
 
+// Required returns some triple patterns that every solution matches.
+func (p *Pattern) Required() []Triple {
+	switch op := p.Op.(type) {
+	case *Basic:
+		return op.Triples
+	case *Join:
+		return op.Left.Required()
+	case *LeftJoin:
+		return op.Left.Required()
+	case *Minus:
+		return op.Left.Required()
+	case *Filter:
+		return op.Inner.Required()
+	case *Extend:
+		return op.Inner.Required()
+	}
+	return nil
+}
+
 // Triple is a triple pattern, or a path pattern.
 type Triple struct {
 	Nodes  [3]Node

@@ -94,7 +94,7 @@ func (r *run) candidates(op *algebra.Graph, window index.ID) (names []index.ID) 
 		if _, ok := r.names[window]; !ok {
 			r.names[window] = r.data.Names(window)
 		}
-		return r.names[window]
+		return r.narrow(r.names[window], window, op.Inner.Required())
 	}
 	if r.meter.Step(len(names) / 8); name != 0 {
 		if slices.Contains(names, name) {
@@ -103,4 +103,24 @@ func (r *run) candidates(op *algebra.Graph, window index.ID) (names []index.ID) 
 		return nil
 	}
 	return names
+}
+
+// narrow asks the index which graphs have the rarest of some triples, if that
+// is less work than to try all the names.
+func (r *run) narrow(names []index.ID, window index.ID, required []algebra.Triple) []index.ID {
+	var rarest index.Triple
+	least := len(names)
+	r.meter.Step(len(required))
+	for i := range required {
+		if t := &required[i]; t.Path == nil && t.Window == algebra.Undefined {
+			if n := r.data.Estimate(index.AnyGraph(), r.pattern(t)); n < least {
+				rarest, least = r.pattern(t), n
+			}
+		}
+	}
+	if least == len(names) {
+		return names
+	}
+	r.meter.Step(least)
+	return r.data.NamesWith(window, rarest)
 }

@@ -156,7 +156,7 @@ func (p *parser) values() *algebra.Pattern {
 			v.Cells = append(v.Cells, p.cell())
 		}
 		if n := len(v.Cells) - before; n != len(v.Columns) {
-			p.Fail(at, "this row has %d values for %d variables; write UNDEF for none", n, len(v.Columns))
+			p.Fail(at, "this row needs %d values, not %d; write UNDEF for none", len(v.Columns), n)
 		}
 	}
 	if p.Lost() {
