@@ -10,7 +10,7 @@ import (
 // the clock right without telling the kernel.
 func (c *Config) checkClock() {
 	c.Clock = cmp.Or(c.Clock, "auto")
-	c.checkChoice("clock", c.Clock, "auto", "ntp", "trusted")
+	c.Rest.checkChoice("clock", c.Clock, "auto", "ntp", "trusted")
 	if c.Clock == "auto" && os.Getenv("NOTIFY_SOCKET") != "" {
 		c.Clock = "ntp"
 	}

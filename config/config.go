@@ -32,10 +32,13 @@ type Config struct {
 	Sources map[string]Source `yaml:"sources"`
 	Streams map[string]Stream `yaml:"streams"`
 	Sinks   map[string]Sink   `yaml:"sinks"`
+	SQL     SQL               `yaml:"sql"`
 	// Services are the endpoints that a query may ask.
 	Services map[string]Service `yaml:"services"`
 	// Rest is the whole file, and decodes the keys of the mapping.
 	Rest *Section `yaml:",rest"`
+
+	incomplete bool // a file of statements could not be read, so streams may be missing
 }
 
 // Site says where the gateway is.
@@ -58,7 +61,10 @@ type Source struct {
 	Type       string   `yaml:"type"`
 	To         string   `yaml:"to"`
 	Timestamps string   `yaml:"timestamps"`
+	WhenFull   string   `yaml:"when_full"` // "" for the store's
 	Options    *Section `yaml:",rest"`
+	// Definition is nil unless the source was translated from a statement.
+	Definition *Definition
 }
 
 // Sink is what every sink has.
@@ -98,6 +104,7 @@ func (o Overlay) Load(path string, report *Report) *Config {
 	c.checkStore()
 	c.checkWeb()
 	c.checkClock()
+	c.readSQL(o)
 	c.findOutputs()
 	c.checkSources()
 	c.checkStreams()
@@ -110,15 +117,17 @@ var (
 	validSite = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
 )
 
-func (c *Config) checkName(key, name string) {
+func (c *Config) checkName(key, name string) { c.Rest.checkName(key, name) }
+
+func (s *Section) checkName(key, name string) {
 	if !validName.MatchString(name) {
-		c.Rest.Errorf(key, `the name %q must be 1 to 64 ASCII letters, digits, "-" and "_"`, name)
+		s.Errorf(key, `the name %q must be 1 to 64 ASCII letters, digits, "-" and "_"`, name)
 	}
 }
 
-func (c *Config) checkChoice(key, value string, choices ...string) {
+func (s *Section) checkChoice(key, value string, choices ...string) {
 	if !slices.Contains(choices, value) {
-		c.Rest.Errorf(key, "unknown value %q%s", value, suggest.Hint(value, choices))
+		s.Errorf(key, "unknown value %q%s", value, suggest.Hint(value, choices))
 	}
 }
 
@@ -132,7 +141,7 @@ func (c *Config) checkStore() {
 	s := &c.Store
 	stateDir, _, _ := strings.Cut(os.Getenv("STATE_DIRECTORY"), ":")
 	s.Dir = c.Rest.Path(cmp.Or(s.Dir, stateDir, "data"))
-	c.checkChoice("store.when_full", s.WhenFull, "block", "drop_oldest")
+	c.Rest.checkChoice("store.when_full", s.WhenFull, "block", "drop_oldest")
 	if c.Rest.Has("store.max_size") && s.MaxSize < 1<<20 {
 		c.Rest.Errorf("store.max_size", "must be at least 1MiB")
 	}
@@ -142,22 +151,33 @@ func (c *Config) checkStore() {
 }
 
 func (c *Config) checkSources() {
-	if !c.Rest.Has("sources") {
+	if !c.Rest.Has("sources") && !c.Rest.Has("sql") {
 		c.Rest.Errorf("sources", "at least one source is required; write `sources: {}` to add them in the web UI")
 	} else if len(c.Sources) == 0 {
 		c.Rest.Warnf("sources", "there is no source yet, so nothing is collected")
 	}
-	for name, s := range c.Sources {
-		key := "sources." + name
-		s.To, s.Timestamps = cmp.Or(s.To, DefaultStream), cmp.Or(s.Timestamps, "device")
-		c.checkName(key, name)
-		c.checkName(key+".to", s.To)
-		c.checkChoice(key+".timestamps", s.Timestamps, "device", "receipt")
-		if c.WriterOf(s.To) != "" || s.To == DeadLetterStream {
-			c.Rest.Errorf(key+".to", "the gateway itself writes the stream %s, so a source cannot", s.To)
+	writers := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(c.Sources)) {
+		s := c.Sources[name]
+		if s.check(name); c.WriterOf(s.To) != "" || s.To == DeadLetterStream {
+			s.Options.Errorf("to", "the gateway itself writes the stream %s, so a source cannot", s.To)
 		}
-		c.Sources[name] = s
+		if other, shared := writers[s.To]; shared && (s.Temporary() || c.Sources[other].Temporary()) {
+			s.Options.Errorf("to", "the source %s writes the stream %s too, and a temporary stream has only one source", other, s.To)
+		} else if shared && s.WhenFull != c.Sources[other].WhenFull {
+			s.Options.Errorf("when_full", "must be the same as that of the source %s, which writes the stream %s too", other, s.To)
+		}
+		c.Sources[name], writers[s.To] = s, name
 	}
+}
+
+// check fills in a source's defaults, and checks what concerns it alone.
+func (s *Source) check(name string) {
+	s.To, s.Timestamps = cmp.Or(s.To, DefaultStream), cmp.Or(s.Timestamps, "device")
+	s.Options.checkName("", name)
+	s.Options.checkName("to", s.To)
+	s.Options.checkChoice("timestamps", s.Timestamps, "device", "receipt")
+	s.Options.checkChoice("when_full", cmp.Or(s.WhenFull, "block"), "block", "drop_oldest")
 }
 
 // StreamNames returns every stream that something writes.
@@ -173,15 +193,18 @@ func (c *Config) StreamNames() []string {
 	return slices.Compact(names)
 }
 
-// checkFrom returns the streams that something reads.
+// checkFrom returns the streams that something reads. A trial has no key.
 func (c *Config) checkFrom(key string, from []string) []string {
+	isTrial := key == ""
 	if len(from) == 0 {
 		from = []string{DefaultStream}
 	}
 	for i, name := range from {
 		if key := joinKeys(key, fmt.Sprint("from.", i)); slices.Index(from, name) < i {
 			c.Rest.Errorf(key, "%s is given twice", name)
-		} else if len(c.Sources) > 0 && !slices.Contains(c.StreamNames(), name) {
+		} else if c.Sources[name].Temporary() && !isTrial {
+			c.Rest.Errorf(key, "the stream %s is temporary, so only a trial can read it", name)
+		} else if (len(c.Sources) > 0 || c.Rest.Has("sql") && name != DefaultStream) && !c.incomplete && !slices.Contains(c.StreamNames(), name) {
 			c.Rest.Errorf(key, "nothing writes a stream %q%s", name, suggest.Hint(name, c.StreamNames()))
 		}
 	}

@@ -2,6 +2,7 @@ package config
 
 import (
 	"encoding"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -77,8 +78,17 @@ func (s *Section) decodeStruct(v reflect.Value) {
 		if f, ok := fields[child.key]; ok {
 			s.below(child).decode(f.value, f.option)
 		} else if own.option != "rest" && !slices.Contains(s.taken, child.key) {
-			s.report.Errorf(s.file, child.line, "%sunknown key %q%s", s.label(""), child.key, suggest.Hint(child.key, known))
+			s.unknownKey(child, known)
 		}
+	}
+}
+
+// unknownKey lets a statement keep the keys of the system that it was written for.
+func (s *Section) unknownKey(n *node, known []string) {
+	if _, misspelt := suggest.Closest(n.key, known); n.origin != nil && !misspelt {
+		s.tell(s.report.Warnf, "", n, "the source has no such key, so it is ignored")
+	} else {
+		s.tell(s.report.Errorf, "", n, fmt.Sprintf("unknown key %q%s", n.key, suggest.Hint(n.key, known)))
 	}
 }
 

@@ -81,13 +81,7 @@ func readCredential(id string) (string, error) {
 }
 
 // File returns the path that a key of a decoded section gives, or "".
-func (s *Section) File(key string) string {
-	at, ok := s.find(key)
-	if !ok {
-		return ""
-	}
-	return s.Path(cmp.Or(at.node.expanded, at.node.text))
-}
+func (s *Section) File(key string) string { return s.Path(s.Text(key)) }
 
 // redact puts references back in place of their values, in a text about a node.
 // So whoever checks a value may quote it in an error.

@@ -41,6 +41,16 @@ type node struct {
 	secrets  []secret // that went into expanded
 	children []*node
 	failed   bool // an error about it has been reported
+	origin   *origin
+}
+
+// origin is where a node came from that does not stand where its section does.
+type origin struct {
+	file   string
+	column int // 0 if it is not known
+	label  string
+	// missing is added to an error about a key that the node lacks.
+	missing string
 }
 
 func (n *node) child(key string) *node {

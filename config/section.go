@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"reflect"
@@ -45,20 +46,42 @@ func (s *Section) Decode(into any) { s.decode(reflect.ValueOf(into).Elem(), "") 
 // What a ${...} at or below the key stood for is kept out of the text.
 func (s *Section) Errorf(key, format string, args ...any) {
 	if at, _ := s.find(key); !at.node.failed {
-		s.report.Errorf(s.file, at.node.line, "%s", s.label(key)+at.node.redact(fmt.Sprintf(format, args...)))
+		s.tell(s.report.Errorf, key, at.node, fmt.Sprintf(format, args...))
 	}
+}
+
+// tell records a text about a key, at a node.
+func (s *Section) tell(record func(string, int, string, ...any), key string, n *node, text string) {
+	file, label := s.file, s.label(key)
+	if p := n.origin; p != nil {
+		if file, label = p.file, p.label+": "; p.column > 0 {
+			label = fmt.Sprintf("column %d: %s", p.column, label)
+		}
+		if _, found := s.find(key); !found && n.shape == mapping {
+			label, text = label+key+": ", text+p.missing
+		}
+	}
+	record(file, n.line, "%s", label+n.redact(text))
 }
 
 // Warnf is like Errorf, for what does not keep the gateway from running.
 func (s *Section) Warnf(key, format string, args ...any) {
 	at, _ := s.find(key)
-	s.report.Warnf(s.file, at.node.line, "%s", s.label(key)+at.node.redact(fmt.Sprintf(format, args...)))
+	s.tell(s.report.Warnf, key, at.node, fmt.Sprintf(format, args...))
 }
 
 // Has reports whether the section gives a key.
 func (s *Section) Has(key string) bool {
 	at, ok := s.find(key)
 	return ok && at.node.shape != empty
+}
+
+// Text returns the one value that a key of a decoded section gives, or "".
+func (s *Section) Text(key string) string {
+	if at, ok := s.find(key); ok {
+		return cmp.Or(at.node.expanded, at.node.text)
+	}
+	return ""
 }
 
 // Path resolves a path that the file gives, relative to that file.

@@ -1,6 +1,10 @@
 package pipeline
 
-import "github.com/taglift/taglift/northbound"
+import (
+	"maps"
+
+	"github.com/taglift/taglift/northbound"
+)
 
 // Effect is what a reload would do to a source, a derived stream or a sink.
 type Effect struct {
@@ -13,7 +17,11 @@ type Effect struct {
 // Effects says what reloading a plan would do to each part.
 func (g *Gateway) Effects(plan *Plan) []Effect {
 	now := g.now.Load()
-	all := effects(nil, "source", now.sources, plan.sources, (*source).isAsPlanned)
+	sources := maps.Clone(now.sources)
+	maps.DeleteFunc(sources, func(name string, s *source) bool { // These are in no file, and outlast a reload.
+		return s.plan.Definition != nil && s.plan.Definition.File == "" && plan.sources[name] == nil
+	})
+	all := effects(nil, "source", sources, plan.sources, (*source).isAsPlanned)
 	all = effects(all, "stream", now.streams, plan.streams, (*derived).isAsPlanned)
 	return effects(all, "sink", now.sinks, plan.sinks, (*sink).isAsPlanned)
 }

@@ -122,7 +122,7 @@ func (g *Gateway) Reload(loader Loader) error {
 		return err
 	}
 	g.store.SetLimits(limitsOf(plan))
-	g.apply(now, plan)
+	g.apply(now, g.keepTemporary(now.plan, plan))
 	g.log.Info("configuration reloaded")
 	for _, tell := range g.reloaded {
 		tell()

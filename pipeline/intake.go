@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/taglift/taglift/config"
 	"github.com/taglift/taglift/mapping"
 	"github.com/taglift/taglift/message"
 	"github.com/taglift/taglift/southbound"
@@ -44,9 +45,13 @@ type intake struct {
 	lifted     []message.Reading
 }
 
-func newIntake(g *Gateway, name, stream string, m *mapping.Mapping) *intake {
-	in := &intake{gateway: g, name: name, store: g.store, stream: g.store.Log(stream), log: g.log.With("source", name), problems: map[string]string{}}
-	in.lifter = mapping.NewLifter(name, m, g.names, in.warn)
+func newIntake(g *Gateway, name string, s config.Source, m *mapping.Mapping) *intake {
+	in := &intake{gateway: g, name: name, store: g.store, log: g.log.With("source", name), problems: map[string]string{}}
+	names := g.names
+	if s.Temporary() {
+		in.store, names = g.store.KeepInMemory(s.To), mapping.NewNames(nil, func(string, []byte) {})
+	}
+	in.stream, in.lifter = in.store.Log(s.To), mapping.NewLifter(name, m, names, in.warn)
 	return in
 }
 
@@ -188,7 +193,11 @@ func (in *intake) appendQuads(ctx context.Context, m message.Message, reserved b
 // Reject implements southbound.Destination.
 func (in *intake) Reject(ctx context.Context, r southbound.Reject) error {
 	letter := store.DeadLetter{Time: in.now(), Source: in.name, Address: r.Address, Payload: r.Payload, Truncated: r.Truncated, Reason: r.Reason.Error()}
-	if err := in.store.AddDeadLetter(ctx, letter, r.Ack); err != nil {
+	if err := in.gateway.store.AddDeadLetter(ctx, letter, nil); err != nil {
+		return err
+	}
+	// A temporary stream has a store of its own, and that keeps the Acks in order.
+	if err := in.stream.Append(store.Entry{Durable: r.Ack}); err != nil {
 		return err
 	}
 	if n := in.rejects.Add(1); n&(n-1) == 0 { // A flood is logged ever more rarely.

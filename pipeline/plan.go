@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/taglift/taglift/config"
+	"github.com/taglift/taglift/internal/ddl"
 	"github.com/taglift/taglift/internal/suggest"
 	"github.com/taglift/taglift/mapping"
 	"github.com/taglift/taglift/northbound"
@@ -41,6 +42,7 @@ type Plan struct {
 	Mapping  *mapping.Mapping
 	Warnings []string
 
+	loader  Loader
 	sources map[string]*sourcePlan
 	streams map[string]*streamPlan
 	sinks   map[string]*sinkPlan
@@ -52,6 +54,11 @@ type sourcePlan struct {
 	config.Source
 	source  southbound.Source
 	listens bool
+	// datasource is the key that says what it subscribes to, and shape is its schema.
+	datasource string
+	shape      ddl.Shape
+	// files are the texts that it was made from, besides its options.
+	files map[string]string
 	// requests are the tags that it reads, unless it takes whatever arrives.
 	requests []mapping.Request
 	// mapping is the one in force, which may be newer than the plan's.
@@ -73,19 +80,19 @@ func (l Loader) Load() (*Plan, error) {
 	if c == nil {
 		return nil, report.Err()
 	}
-	p := &Plan{Config: c, sources: map[string]*sourcePlan{}, streams: map[string]*streamPlan{}, sinks: map[string]*sinkPlan{}}
+	p := &Plan{Config: c, loader: l, sources: map[string]*sourcePlan{}, streams: map[string]*streamPlan{}, sinks: map[string]*sinkPlan{}}
 	p.Mapping = mapping.Load(mapping.Setup{
 		Site: c.Site.ID, Base: c.Site.Base, Vocabulary: c.Site.Vocabulary,
 		Sources: sortedKeys(c.Sources), Streams: sortedKeys(c.Streams), Options: c.Rest, Report: &report, Read: l.Overlay.Read,
 	})
-	for name, s := range c.Sources {
-		if connector, ok := choose(l.Connectors.Sources, s.Type, s.Options, func(c southbound.Connector) string { return c.Type }); ok {
-			p.sources[name] = l.planSource(p, name, connector, &report)
-		}
+	l.checkSchemaFiles(c)
+	for _, name := range sortedKeys(c.Sources) {
+		l.planSource(p, name, &report)
 	}
 	p.services = federate.New(c.Services)
 	for name, s := range c.Streams {
 		p.streams[name] = p.planStream(name, s, l.Overlay.Read, &report)
+		p.checkExpressions(p.streams[name])
 	}
 	for name, s := range c.Sinks {
 		if connector, ok := choose(l.Connectors.Sinks, s.Type, s.Options, func(c northbound.Connector) string { return c.Type }); ok {
@@ -112,7 +119,7 @@ func warnOfUnreadStreams(c *config.Config) {
 		}
 	}
 	for _, name := range c.StreamNames() {
-		if len(c.Sinks) > 0 && !slices.Contains(read, name) {
+		if len(c.Sinks) > 0 && !slices.Contains(read, name) && !c.Sources[name].Temporary() {
 			c.Rest.Warnf("sinks", "no sink has the stream %s in its `from`, so that is stored and not forwarded", name)
 		}
 	}
@@ -134,8 +141,14 @@ func choose[C any](connectors []C, wanted string, at *config.Section, typeOf fun
 	return none, false
 }
 
-func (l Loader) planSource(p *Plan, name string, connector southbound.Connector, report *config.Report) *sourcePlan {
-	s := &sourcePlan{Source: p.Config.Sources[name], listens: connector.Listens}
+// planSource adds one of the configuration's sources to the plan.
+func (l Loader) planSource(p *Plan, name string, report *config.Report) {
+	s := &sourcePlan{Source: p.Config.Sources[name], files: map[string]string{}}
+	connector, ok := choose(l.Connectors.Sources, s.Type, s.Options, func(c southbound.Connector) string { return c.Type })
+	if !ok || s.Definition != nil && !p.bindDefinition(s, connector) {
+		return
+	}
+	s.listens, s.datasource = connector.Listens, connector.Datasource
 	s.mapping.Store(p.Mapping)
 	var tags []southbound.Tag
 	for _, r := range p.Mapping.Requests(name) {
@@ -147,13 +160,34 @@ func (l Loader) planSource(p *Plan, name string, connector southbound.Connector,
 		}
 	}
 	s.source = connector.New(southbound.Setup{
-		Name: name, Site: p.Config.Site.ID, Options: s.Options, Tags: tags, Probe: l.Probe,
+		Name: name, Site: p.Config.Site.ID, Options: s.Options, Tags: tags, Probe: l.Probe || s.Temporary(),
 		Dir: filepath.Join(p.Config.Store.Dir, "sources", connector.Type), Log: l.Log.With("source", name),
 		Describe: func(address string, meta *tag.Meta) southbound.Tag {
 			return tagOf(s.mapping.Load().Request(name, address, meta))
 		},
+		Read: func(path string, limit int64) (text string, err error) {
+			s.files[path], err = l.Overlay.Read(path, limit)
+			return s.files[path], err
+		},
+		Declare: func(shape ddl.Shape) { s.shape = shape },
 	})
-	return s
+	p.sources[name] = s
+}
+
+// bindDefinition completes the options of a source that a statement defines.
+func (p *Plan) bindDefinition(s *sourcePlan, connector southbound.Connector) bool {
+	if connector.Datasource == "" {
+		s.Options.Errorf("type", "a source of the type %s carries no payloads, so a statement cannot define it; put it under sources", s.Type)
+		return false
+	}
+	s.FillDatasource(connector.Datasource)
+	for name, other := range p.sources {
+		if id := s.Options.Text("client_id"); id != "" && !s.Temporary() && !other.Temporary() &&
+			id == other.Options.Text("client_id") && s.Options.Text("url") == other.Options.Text("url") {
+			s.Options.Errorf("", "it would have the client_id of %s, and each would throw the other out; give it its own in EXTRA", name)
+		}
+	}
+	return true
 }
 
 func tagOf(r mapping.Request) southbound.Tag {

@@ -3,10 +3,12 @@ package pipeline
 import (
 	"context"
 	"encoding/binary"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/taglift/taglift/southbound"
+	"github.com/taglift/taglift/store"
 	"github.com/taglift/taglift/tag"
 )
 
@@ -23,22 +25,26 @@ type source struct {
 }
 
 func (s *source) isAsPlanned(p *sourcePlan) bool {
-	return p != nil && p.Options.Equal(s.plan.Options) && slices.Equal(p.requests, s.plan.requests)
+	return p != nil && p.Options.Equal(s.plan.Options) && slices.Equal(p.requests, s.plan.requests) &&
+		maps.Equal(p.files, s.plan.files) && p.Temporary() == s.plan.Temporary()
 }
 
 // prepareSources adds the plan's missing sources to next. One that replaces a
 // stopped source goes on with what that knew of its tags.
 func (g *Gateway) prepareSources(next *parts, stopped map[string]*source) {
+	for _, s := range stopped {
+		s.stream.SetWhenFull(store.AsTheStore)
+	}
 	fresh := map[string]*intake{}
 	for name, p := range next.plan.sources {
 		if next.sources[name] != nil {
 			continue
 		}
 		s := &source{plan: p}
-		if old := stopped[name]; old != nil && old.plan.To == p.To {
+		if old := stopped[name]; old != nil && old.plan.To == p.To && !old.plan.Temporary() && !p.Temporary() {
 			s.intake = old.intake
 		} else {
-			s.intake = newIntake(g, name, p.To, next.plan.Mapping)
+			s.intake = newIntake(g, name, p.Source, next.plan.Mapping)
 			fresh[name] = s.intake
 		}
 		next.sources[name] = s
@@ -47,12 +53,13 @@ func (g *Gateway) prepareSources(next *parts, stopped map[string]*source) {
 	remembered := g.store.Recall(aliveKeys)
 	for name, s := range next.sources {
 		s.plan.mapping.Store(next.plan.Mapping)
+		s.stream.SetWhenFull(map[string]store.WhenFull{"block": store.Block, "drop_oldest": store.DropOldest}[s.plan.WhenFull])
 		s.configure(next.plan, s.plan.Timestamps == "receipt")
 		if s.supervisor != nil {
 			continue
 		}
 		var lastAlive time.Time
-		if saved, _ := binary.Varint(remembered[name]); saved != 0 || lastStored[name] != 0 {
+		if saved, _ := binary.Varint(remembered[name]); (saved != 0 || lastStored[name] != 0) && !s.plan.Temporary() {
 			lastAlive = time.Unix(0, max(saved, lastStored[name]))
 		}
 		s.supervisor = southbound.NewSupervisor(s.plan.source, s.intake, lastAlive, s.log)
@@ -93,7 +100,11 @@ func (s *source) start() {
 	}
 }
 
-func (s *source) stop() { s.task.stop() }
+func (s *source) stop() {
+	if s.task.stop(); s.plan.Temporary() {
+		s.gateway.store.Release(s.plan.To)
+	}
+}
 
 // rememberAlive keeps the time at which a gap after the next start begins, for a
 // source whose last message is not found at the end of its stream.

@@ -20,6 +20,7 @@ type Log struct {
 	cursors  map[string]*Cursor
 	filling  *group // the pending group that entries join
 	spare    *group
+	whenFull WhenFull
 
 	// Used only by the goroutine that commits.
 	drops   uint64    // segments deleted while a cursor needed them

@@ -49,13 +49,34 @@ const (
 	unclaimed claim = iota // every cursor has passed it
 	wanted                 // a cursor that does not hold has not
 	held                   // a cursor that holds has not
+	pinned                 // and the log is to block, whatever the store's policy
 )
+
+// WhenFull is what becomes of a log's undelivered messages in a full store.
+type WhenFull int
+
+// The policies.
+const (
+	AsTheStore WhenFull = iota // as Limits.DropOldest says
+	Block                      // they are kept, and the sources wait
+	DropOldest                 // they go before those of the other logs
+)
+
+// SetWhenFull gives the log a policy of its own, until the store is closed.
+func (l *Log) SetWhenFull(policy WhenFull) {
+	l.store.mu.Lock()
+	defer l.store.mu.Unlock()
+	l.whenFull = policy
+	signal(l.store.moved)
+}
 
 func (l *Log) claimOn(i int) claim {
 	strongest := unclaimed
 	for _, c := range l.cursors {
 		if c.offset < l.endOf(i) && l.segments[i].Base < l.endOf(i) {
-			if c.hold {
+			if c.hold && l.whenFull == Block {
+				return pinned
+			} else if c.hold && l.whenFull == AsTheStore {
 				return held
 			}
 			strongest = wanted
@@ -101,7 +122,7 @@ func (s *Store) evict() bool {
 			victim, least = l, c
 		}
 	}
-	allowed := victim != nil && (least < held || s.limits.DropOldest)
+	allowed := victim != nil && (least < held || least == held && s.limits.DropOldest)
 	s.mu.Unlock()
 	if !allowed || !s.removeOldest(victim, least) {
 		return false

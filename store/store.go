@@ -78,6 +78,8 @@ type Store struct {
 	stopped chan struct{}
 	writer  writer
 
+	inMemory sync.Map // a *Store for each stream that is kept there
+
 	saving sync.Mutex // orders the calls to db
 	db     state.DB   // nil once it is closed
 
@@ -208,6 +210,9 @@ func (s *Store) Close() (err error) {
 // Log returns a stream's log, which is empty if the stream is new. A name has
 // only ASCII letters, digits, "-" and "_".
 func (s *Store) Log(stream string) *Log {
+	if own, ok := s.inMemory.Load(stream); ok {
+		return own.(*Store).Log(stream)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.logOf(stream)
@@ -230,8 +235,10 @@ func (s *Store) Streams() []string {
 }
 
 func (s *Store) allLogs() (logs []*Log) {
-	for _, name := range s.Streams() {
-		logs = append(logs, s.Log(name))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, name := range slices.Sorted(maps.Keys(s.logs)) {
+		logs = append(logs, s.logs[name])
 	}
 	return logs
 }

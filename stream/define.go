@@ -29,7 +29,7 @@ type definer struct {
 // Define reads a definition, and reports what is wrong with it to options. If it
 // does, the result must not be run.
 func Define(options Options) *Definition {
-	d := definer{new(Definition), options}
+	d := definer{&Definition{formulas: map[string]*formula.Formula{}}, options}
 	options.Decode(&d.settings)
 	d.compile("", options)
 	for i, pattern := range d.Select.Tags {
@@ -127,7 +127,7 @@ func (d definer) formula(key, text string) *formula.Formula {
 		d.Errorf(key, "%v", err)
 		return new(formula.Formula)
 	}
-	if len(f.Names) == 0 {
+	if d.formulas[key] = f; len(f.Names) == 0 {
 		d.Errorf(key, "names no tag, so nothing would ever set it off")
 	}
 	for _, name := range f.Names {

@@ -36,6 +36,7 @@ type Definition struct {
 	grouping   grouping
 	lateness   time.Duration
 	uses       []Use
+	formulas   map[string]*formula.Formula // over tags, by their keys
 }
 
 // settings are a stream's keys, as they are written.

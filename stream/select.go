@@ -85,11 +85,16 @@ func (f *filter) compile(key string, options Options) {
 		return
 	}
 	var err error
-	if f.where, err = formula.Compile(f.Where, map[string]any{
+	if f.where, err = formula.Compile(f.Where, readingVariables()); err != nil {
+		options.Errorf(join(key, "where"), "%v", err)
+	}
+}
+
+// readingVariables has an example of each variable of `where`.
+func readingVariables() map[string]any {
+	return map[string]any{
 		"value": nil, "time": time.Time{}, "status": 0, "quality": "", "good": false, "check": "",
 		"tag": "", "label": "", "asset": "", "property": "", "unit": "", "source": "",
-	}); err != nil {
-		options.Errorf(join(key, "where"), "%v", err)
 	}
 }
 

@@ -20,6 +20,7 @@ import (
 	"github.com/taglift/taglift/web/internal/changes"
 	"github.com/taglift/taglift/web/internal/connections"
 	"github.com/taglift/taglift/web/internal/data"
+	"github.com/taglift/taglift/web/internal/definitions"
 	"github.com/taglift/taglift/web/internal/feeds"
 	"github.com/taglift/taglift/web/internal/grid"
 	"github.com/taglift/taglift/web/internal/https"
@@ -96,7 +97,8 @@ func (s *Server) Attach(g *pipeline.Gateway, loader pipeline.Loader) {
 	guard := access.NewGuard(env.Dir, s.log, s.guest)
 	routes := api.Described(slices.Concat(
 		guard.Routes(), system.Routes(env, &s.logs), changes.Routes(env, &s.logs), connections.Routes(env),
-		grid.Routes(env), mappings.Routes(env), imports.Routes(env), streams.Routes(env), data.Routes(env), feeds.Routes(env), appliance.Routes(env),
+		grid.Routes(env), mappings.Routes(env), imports.Routes(env), streams.Routes(env), definitions.Routes(env),
+		data.Routes(env), feeds.Routes(env), appliance.Routes(env),
 	))
 	s.attached.Store(&attached{g, guard, routes, guard.Handler(routes)})
 	s.announce()

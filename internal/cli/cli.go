@@ -34,6 +34,8 @@ type commands struct {
 	Check    checkCommand    `cmd:"" group:"Setting up" help:"Check the configuration, the tag table and the templates."`
 	Browse   browseCommand   `cmd:"" group:"Setting up" help:"List what a source has, with live values."`
 	Tags     tagsCommand     `cmd:"" group:"Setting up" help:"Import a tag list or a register map."`
+	SQL      sqlCommand      `cmd:"" name:"sql" group:"Setting up" help:"Create, list, describe, replace or drop streams with statements."`
+	Schemas  schemasCommand  `cmd:"" group:"Setting up" help:"List, add or remove Protobuf schemas."`
 	Trust    trustCommand    `cmd:"" group:"Setting up" help:"List, approve or withdraw servers' certificates."`
 	Context  contextCommand  `cmd:"" group:"Setting up" help:"Print the RDF that describes the tags and assets."`
 	Template templateCommand `cmd:"" group:"Setting up" help:"Print a built-in template, to start your own from."`

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/taglift/taglift/internal/catalog"
 	"github.com/taglift/taglift/pipeline"
 )
 
@@ -102,6 +103,11 @@ func (c *Client) Forget(ctx context.Context, sink string) ([]pipeline.Orphan, er
 // Context returns Gateway.Context as a document in the named format.
 func (c *Client) Context(ctx context.Context, format string) ([]byte, error) {
 	return call[[]byte](ctx, c, "context", format)
+}
+
+// Catalog calls catalog.Do.
+func (c *Client) Catalog(ctx context.Context, r catalog.Request) ([]catalog.Result, error) {
+	return call[[]catalog.Result](ctx, c, "catalog", r)
 }
 
 // Letters lists dead letters.

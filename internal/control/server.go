@@ -4,7 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"sync"
 
+	"github.com/taglift/taglift/internal/catalog"
 	"github.com/taglift/taglift/message"
 	"github.com/taglift/taglift/pipeline"
 )
@@ -32,6 +34,12 @@ func Handler(g *pipeline.Gateway, loader pipeline.Loader) http.Handler {
 			return 0, err
 		}
 		return len(letters), g.PurgeDeadLetters(s.Numbers)
+	})
+	var editing sync.Mutex
+	handle(mux, "catalog", func(_ context.Context, r catalog.Request) ([]catalog.Result, error) {
+		editing.Lock()
+		defer editing.Unlock()
+		return catalog.Do(loader, g, r)
 	})
 	return mux
 }

@@ -88,7 +88,10 @@ func Make(d *workspace.Draft, site, passphrase string) ([]byte, error) {
 	w.private[w.Files[0].In] = []byte(texts[d.Main()])
 	for _, name := range slices.Sorted(maps.Keys(texts)) {
 		if name != d.Main() {
-			w.add(text, name, []byte(texts[name]), false)
+			masked := secret.HideFile(name, texts[name])
+			if w.add(text, name, []byte(masked), false); masked != texts[name] {
+				w.private[w.Files[len(w.Files)-1].In] = []byte(texts[name])
+			}
 		}
 	}
 	attachments, left := d.Attachments()

@@ -54,6 +54,7 @@ func diffFile(main, name, before, after string) FileDiff {
 	if name == main {
 		before, after = secret.HideText(before), secret.HideChanges(before, after)
 	}
+	before, after = secret.HideFile(name, before), secret.HideFile(name, after)
 	d := differ{FileDiff: FileDiff{Name: name, Lines: []DiffLine{}, Hidden: before == after}}
 	d.compare(slices.Collect(strings.Lines(before)), slices.Collect(strings.Lines(after)))
 	return d.FileDiff

@@ -31,7 +31,9 @@ func (s *service) credit(a author) {
 func (s *service) observe() *pipeline.Plan {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if plan := s.Gateway.Plan(); plan != s.recorded {
+	if plan := s.Gateway.Plan(); s.recorded != nil && plan.Mapping == s.recorded.Mapping {
+		s.recorded = plan // No file was loaded; a temporary stream may have come or gone.
+	} else {
 		s.recorded = plan
 		texts, err := s.disk.Texts()
 		if err == nil {

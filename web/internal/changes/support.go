@@ -31,7 +31,7 @@ func (s *service) supportBundle() ([]byte, error) {
 			name = filepath.Join("elsewhere", filepath.Base(name))
 		}
 		if name != d.Main() {
-			add("config/"+filepath.ToSlash(name), text)
+			add("config/"+filepath.ToSlash(name), secret.HideFile(name, text))
 		}
 	}
 	masked, _ := s.disk.Read(d.Main()) // Its error is the one above.

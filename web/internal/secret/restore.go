@@ -15,6 +15,8 @@ func Destination(tree any, path []string) string {
 	owner := path[:min(len(path), 1)]
 	if inConnection(path) {
 		owner = path[:2]
+	} else if len(path) > sectionDepth && path[0] == "sql" {
+		owner = path[:sectionDepth]
 	}
 	kind, _ := At(tree, slices.Concat(owner, []string{"type"})...).(string)
 	to := []string{kind}

@@ -8,15 +8,16 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/taglift/taglift/internal/sensitive"
 )
 
 // Mask stands for a secret.
 const Mask = "********"
 
-const keyWords = `password|passwd|passphrase|secret|token|nkey|authorization|api_?key|access_key|private_key|external_id`
+const keyWords = sensitive.Words
 
 var (
-	secretKey     = regexp.MustCompile(`(?i)` + keyWords)
 	reference     = regexp.MustCompile(`\$\$\{|\$\{[^}]*\}`)
 	onlyReference = regexp.MustCompile(`^\$\{[^}]*\}$`)
 	urlStart      = regexp.MustCompile(`(?:^|[\s,])[A-Za-z][A-Za-z0-9.+-]*://`)
@@ -77,6 +78,9 @@ func Keys(path []string) []string {
 	return slices.DeleteFunc(slices.Clone(path), func(key string) bool { return strings.Trim(key, "0123456789") == "" })
 }
 
+// sectionDepth is that of a section for CONF_KEY: sql.conf.TYPE.NAME.
+const sectionDepth = 4
+
 // inConnection reports whether a path is within a source or a sink.
 func inConnection(path []string) bool {
 	return len(path) > 2 && (path[0] == "sources" || path[0] == "sinks")
@@ -90,13 +94,15 @@ func IsKey(path []string) bool {
 		return false
 	case path[0] == "sources" || path[0] == "sinks":
 		path = path[min(len(path), 2):]
+	case path[0] == "sql":
+		path = path[min(len(path), sectionDepth):]
 	}
-	return slices.ContainsFunc(path, func(key string) bool { return secretKey.MatchString(key) && !strings.HasSuffix(key, "_file") })
+	return slices.ContainsFunc(path, sensitive.IsSecret)
 }
 
 func isAddress(path []string) bool {
 	keys := Keys(path)
-	return len(keys) > 0 && (strings.HasSuffix(keys[len(keys)-1], "url") || strings.HasSuffix(keys[len(keys)-1], "endpoint"))
+	return len(keys) > 0 && sensitive.IsAddress(keys[len(keys)-1])
 }
 
 // parts returns where the secrets in a value start and end. A reference only

@@ -107,7 +107,8 @@ func (d *Draft) Read(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return d.read(path)
+	text, err := d.read(path)
+	return secret.HideFile(name, text), err
 }
 
 // Write replaces a file that Read can return.
@@ -121,6 +122,9 @@ func (d *Draft) Write(name, text string) error {
 		return errors.Join(err, lostError(lost))
 	}
 	if _, err := d.textPath(name); err != nil {
+		return err
+	}
+	if _, err := schemaImports(name, []byte(text)); err != nil {
 		return err
 	}
 	return d.put(name, text, false)
@@ -188,8 +192,13 @@ func (d *Draft) Probe() (*pipeline.Plan, error) {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	loader := d.loader
-	loader.Overlay, loader.Probe, loader.Log = d.files, true, slog.New(slog.DiscardHandler)
+	if len(d.files) > 0 {
+		if err := d.checkDefinitions(); err != nil {
+			return nil, err
+		}
+	}
+	loader := d.Loader()
+	loader.Probe, loader.Log = true, slog.New(slog.DiscardHandler)
 	plan, err := loader.Load()
 	scrub := d.Scrubber()
 	if err != nil {

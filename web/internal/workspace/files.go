@@ -13,10 +13,10 @@ import (
 	"github.com/taglift/taglift/internal/fsutil"
 )
 
-// Texts returns the configuration, with its secrets, and the tag table and the
-// templates that it names, by their names.
+// Texts returns the configuration, with its secrets, and the tag table, the
+// templates, the statements and the schemas that it names, by their names.
 func (d *Draft) Texts() (map[string]string, error) {
-	texts := map[string]string{}
+	texts := d.schemas()
 	for _, n := range append(d.Named(), Named{Name: d.Main(), Use: Text}) {
 		if n.Use == Text {
 			text, err := d.read(d.folders.locate(n.Name))
@@ -57,15 +57,8 @@ func (d *Draft) Attachments() (all []Attachment, left []string) {
 		case Private, Value:
 			private[n.Name] = true
 		case Public:
-			schemas := map[string]bool{n.Name: true}
-			if hasExtension(n.Name, ".proto") {
-				clear(schemas)
-				_ = d.folders.allowSchema(n.Name, schemas) // Each is confined below.
-			}
-			for name := range schemas {
-				if !private[name] {
-					private[name] = false
-				}
+			if !private[n.Name] {
+				private[n.Name] = false
 			}
 		case Imports:
 			if _, err := d.folders.confine(n.Name); err != nil {
@@ -79,6 +72,9 @@ func (d *Draft) Attachments() (all []Attachment, left []string) {
 				return nil
 			})
 		}
+	}
+	for name := range d.schemas() {
+		delete(private, name) // It is among the texts.
 	}
 	for _, name := range slices.Sorted(maps.Keys(private)) {
 		path, err := d.folders.confine(name)

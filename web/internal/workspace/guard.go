@@ -12,13 +12,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/taglift/taglift/config"
 	"github.com/taglift/taglift/web/internal/secret"
 )
 
 // The extensions of the files that the API may start to use in each way. They
 // keep a key from being shown as a template, or written over by a sink.
 const (
-	textExtensions   = ".csv .tsv .rq .sparql .ttl .n3"
+	textExtensions   = ".csv .tsv .rq .sparql .ttl .n3 .sql"
 	outputExtensions = ".trig .trigs .ttl .nq .nqs .nquads .nt .ntriples .jsonld .ndjson .ndjsonld .jsonl .jelly .log .rdf .rdfm .out .txt"
 )
 
@@ -34,10 +35,11 @@ type guard struct {
 	folders
 	trees []any
 	named []Named
+	files config.Overlay
 }
 
 func (d *Draft) guard() guard {
-	g := guard{folders: d.folders}
+	g := guard{folders: d.folders, files: d.files, named: d.OnDisk().namedInStatements()}
 	for _, from := range []*Draft{d.OnDisk(), d} {
 		tree, _ := from.tree() // One that cannot be read vouches for nothing.
 		g.trees, g.named = append(g.trees, tree), append(g.named, namedIn(tree)...)
@@ -55,15 +57,18 @@ func (g guard) allow(name string, use Use) error {
 		return err
 	}
 	for _, n := range g.named {
-		shown := use == Text || use == Value || use == Output
+		isSchema := use == Text && n.Use == Public && hasExtension(path, ".proto")
+		shown := use == Text && !isSchema || use == Value || use == Output
 		if shown && (n.Use != use || use == Value) && realPath(g.locate(n.Name)) == path {
 			return fmt.Errorf("%q is in use for %s, and cannot be used for this too", name, n.Key)
 		}
 	}
 	switch use {
 	case Text:
-		if !hasExtension(path, textExtensions) {
-			return fmt.Errorf("%q must end in one of %s", name, textExtensions)
+		if hasExtension(path, ".proto") {
+			return g.allowSchema(name, map[string]bool{}, g.files)
+		} else if !hasExtension(path, textExtensions) {
+			return fmt.Errorf("%q must end in one of %s .proto", name, textExtensions)
 		}
 	case Output:
 		if !hasExtension(path, outputExtensions) {
@@ -76,7 +81,7 @@ func (g guard) allow(name string, use Use) error {
 		}
 	case Public:
 		if hasExtension(path, ".proto") {
-			return g.allowSchema(name, map[string]bool{})
+			return g.allowSchema(name, map[string]bool{}, g.files)
 		}
 	}
 	return nil

@@ -14,7 +14,7 @@ type Use int
 
 // The uses.
 const (
-	// Text is a tag table, a template or a query, which the API shows and edits.
+	// Text is a tag table, a template, a query, statements or a schema of theirs, which the API shows and edits.
 	Text Use = iota + 1
 	// Public is a certificate or a schema.
 	Public
@@ -40,12 +40,17 @@ var otherPath = regexp.MustCompile(`(^|_)(file|dir|folder)$|_path$`)
 
 // useOf returns 0 for a value that is not a path.
 func useOf(path []string, text string) Use {
+	if len(path) > 4 && path[0] == "sql" && path[1] == "conf" { // A section is part of a source.
+		path = append([]string{"sources"}, path[3:]...)
+	}
 	keys := secret.Keys(path)
 	if len(keys) == 0 || text == "" || path[0] == "prefixes" {
 		return 0
 	}
 	switch key := keys[len(keys)-1]; {
 	case key == "tags" && len(path) == 1, key == "template" && strings.ContainsAny(text, "./"):
+		return Text
+	case path[0] == "sql" && (key == "files" || key == "schemas"):
 		return Text
 	case path[0] == "rules" || path[0] == "equipment":
 		return 0
@@ -103,7 +108,7 @@ func templatesIn(table string) (all []Named, err error) {
 // Named returns the files that the draft names, as far as it can be read.
 func (d *Draft) Named() []Named {
 	tree, _ := d.tree()
-	all := namedIn(tree)
+	all := append(namedIn(tree), d.namedInStatements()...)
 	if name, ok := secret.At(tree, "tags").(string); ok {
 		table, _ := d.read(d.folders.locate(name))
 		templates, _ := templatesIn(table)

@@ -15,6 +15,7 @@ import (
 	"github.com/bufbuild/protocompile/parser"
 	"github.com/bufbuild/protocompile/reporter"
 
+	"github.com/taglift/taglift/config"
 	"github.com/taglift/taglift/internal/fsutil"
 )
 
@@ -87,7 +88,7 @@ func schemaImports(name string, data []byte) (imports []string, err error) {
 }
 
 // allowSchema confines a schema and all that it imports, and adds them to seen.
-func (f folders) allowSchema(name string, seen map[string]bool) error {
+func (f folders) allowSchema(name string, seen map[string]bool, changed config.Overlay) error {
 	for queue := []string{name}; len(queue) > 0; queue = queue[1:] {
 		if seen[queue[0]] {
 			continue
@@ -98,6 +99,9 @@ func (f folders) allowSchema(name string, seen map[string]bool) error {
 			return err
 		}
 		data, _ := os.ReadFile(at) // Loading will say why it cannot be read.
+		if text, ok := changed[f.locate(queue[0])]; ok {
+			data = []byte(text)
+		}
 		imports, err := schemaImports(queue[0], data)
 		if err != nil {
 			return err
