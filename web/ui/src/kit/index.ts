@@ -1,3 +1,4 @@
+export * from "./CodeEditor";
 export * from "./controls";
 export * from "./Dialog";
 export * from "./Icon";

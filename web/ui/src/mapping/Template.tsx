@@ -1,9 +1,9 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { useAdmin } from "../access/session";
 import { count } from "../format";
 import { useAction, useEditor, useLoad } from "../hooks";
-import { Badge, Button, Card, Loaded, Loading, Notice, SelectField, TextField, toast } from "../kit";
-import type { Editor, Vocabulary } from "./editor";
+import { Badge, Button, Card, CodeEditor, Loaded, Notice, SelectField, TextField, toast } from "../kit";
+import { dialectOf, type Vocabulary } from "./dialect";
 import { Preview, type Previewed } from "./Preview";
 import { type Problem, useTrial } from "./trial";
 
@@ -71,7 +71,7 @@ function Workbench({ current, builtins, ...vocabulary }: Templates) {
           )}
         </div>
         <Notice tone="bad">{action.error}</Notice>
-        <TemplateEditor text={text} onInput={setText} vocabulary={vocabulary} problems={preview.fresh ? (problems ?? none) : undefined} />
+        <CodeEditor label="Template text" text={text} onInput={setText} dialect={dialectOf(vocabulary)} problems={preview.fresh ? (problems ?? none) : undefined} />
         {problems ? (
           <Notice tone="bad" title={`The template has ${count(problems.length, "error")}`}>
             {problems.slice(0, 4).map((p) => `Line ${p.line}: ${p.message}`).join("\n")}
@@ -86,26 +86,3 @@ function Workbench({ current, builtins, ...vocabulary }: Templates) {
 }
 
 const none: Problem[] = [];
-
-/** problems are undefined while they are not about this text. */
-function TemplateEditor(p: { text: string; vocabulary: Vocabulary; problems?: Problem[]; onInput(text: string): void }) {
-  const host = useRef<HTMLDivElement>(null);
-  const first = useRef(p);
-  const [editor, setEditor] = useState<Editor | "failed">();
-  useEffect(() => {
-    const { text, vocabulary, onInput } = first.current;
-    const opening = import("./editor").then(({ openEditor }) => (host.current ? openEditor(host.current, text, vocabulary, onInput) : undefined));
-    opening.then(setEditor, () => setEditor("failed"));
-    return () => void opening.then((opened) => opened?.close(), () => {});
-  }, []);
-  useEffect(() => {
-    if (typeof editor === "object") editor.show(p.text, p.problems);
-  }, [editor, p.text, p.problems]);
-  if (editor === "failed") return <TextField mono hideLabel label="Template text" rows={16} value={p.text} onInput={p.onInput} />;
-  return (
-    <div class="mapping-editor">
-      {!editor && <Loading />}
-      <div ref={host} />
-    </div>
-  );
-}

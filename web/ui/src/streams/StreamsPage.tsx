@@ -1,3 +1,4 @@
+import { DefinitionsTab } from "../definitions/DefinitionsTab";
 import { Page, Tabs } from "../kit";
 import { DerivedTab } from "./DerivedTab";
 import { Profiles } from "./Profiles";
@@ -5,6 +6,7 @@ import "./streams.css";
 
 const tabs = [
   { id: "derived", title: "Derived streams", content: <DerivedTab /> },
+  { id: "definitions", title: "Definitions", content: <DefinitionsTab /> },
   { id: "profiles", title: "Profiles", content: <Profiles /> },
 ];
 

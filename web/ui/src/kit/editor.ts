@@ -1,4 +1,4 @@
-// The template editor. It is large, and so is fetched only when it is shown.
+// The editor behind CodeEditor. It is large, and so is fetched only when it is shown.
 import { autocompletion, type Completion, type CompletionContext } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { bracketMatching, HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
@@ -6,12 +6,22 @@ import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
 import type { Text } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
-import type { Problem } from "./trial";
 
-export interface Vocabulary {
-  variables: string[];
-  prefixes: Record<string, string>;
-  terms: string[];
+export interface Problem {
+  line?: number;
+  column?: number;
+  message: string;
+}
+
+/** What an editor knows of its language. */
+export interface Dialect {
+  /** Patterns that start with ^, each with the name of its style. */
+  tokens: [RegExp, string][];
+  /** What starts a comment. */
+  comment: string;
+  /** Matches the start of a word that can be completed, and what to offer then. */
+  word: RegExp;
+  options: Completion[];
 }
 
 export interface Editor {
@@ -20,40 +30,15 @@ export interface Editor {
   close(): void;
 }
 
-const meanings: Record<string, string> = {
-  observation: "the reading",
-  value: "its value",
-  result: "a node for its value",
-  time: "the device's time, else that of receipt",
-  received: "the time of receipt",
-  quality: "Good, Uncertain, Bad or Stale",
-  status: "the protocol's status code",
-  sensor: "the tag",
-  feature: "the tag's asset",
-  property: "what is measured",
-  unit: "the unit",
-  symbol: "the unit, as text",
-  asset: "each level of the asset's path",
-  parent: "the level above ?asset",
-};
-
-const tokens: [RegExp, string][] = [
-  [/^#.*/, "comment"],
-  [/^<[^\s<>]*>/, "string"],
-  [/^("([^"\\]|\\.)*"?|'([^'\\]|\\.)*'?)/, "string"],
-  [/^[?$]\w+/, "variableName"],
-  [/^[\w-]*:[\w-]*/, "propertyName"],
-  [/^(CONSTRUCT|PREFIX|BASE|a)\b/i, "keyword"],
-];
-
-const language = StreamLanguage.define({
-  token(stream) {
-    const found = tokens.find(([pattern]) => stream.match(pattern));
-    if (!found && !stream.eatWhile(/\w/)) stream.next();
-    return found?.[1] ?? null;
-  },
-  languageData: { commentTokens: { line: "#" } },
-});
+const language = ({ tokens, comment }: Dialect) =>
+  StreamLanguage.define({
+    token(stream) {
+      const found = tokens.find(([pattern]) => stream.match(pattern));
+      if (!found && !stream.eatWhile(/\w/)) stream.next();
+      return found?.[1] ?? null;
+    },
+    languageData: { commentTokens: { line: comment } },
+  });
 
 const colours = HighlightStyle.define([
   { tag: tags.comment, color: "var(--muted)" },
@@ -64,7 +49,7 @@ const colours = HighlightStyle.define([
 ]);
 
 const theme = EditorView.theme({
-  "&": { height: "300px", color: "var(--text)", fontSize: "12.5px" },
+  "&": { height: "100%", color: "var(--text)", fontSize: "12.5px" },
   "&.cm-focused": { outline: "2px solid var(--accent)", borderRadius: "5px" },
   ".cm-scroller": { fontFamily: "var(--mono)", lineHeight: "1.5" },
   ".cm-content": { caretColor: "var(--text)" },
@@ -75,18 +60,11 @@ const theme = EditorView.theme({
   ".cm-lintRange.cm-lintRange-error": { backgroundImage: "none", backgroundColor: "var(--bad-tint)", textDecoration: "underline wavy var(--bad)" },
 });
 
-function completer({ variables, prefixes, terms }: Vocabulary) {
-  const options: Completion[] = [
-    ...variables.map((name) => ({ label: `?${name}`, detail: meanings[name], boost: meanings[name] ? 1 : 0 })),
-    ...Object.entries(prefixes).map(([name, iri]) => ({ label: `${name}:`, detail: iri })),
-    ...terms.map((label) => ({ label })),
-  ];
-  return (context: CompletionContext) => {
-    const word = context.matchBefore(/\?\w*|[\w-]+:[\w-]*|\w{2,}/);
-    if (context.matchBefore(/(^|\s)#.*/) || (!word && !context.explicit)) return null;
-    return { from: word?.from ?? context.pos, options };
-  };
-}
+const completer = (dialect: Dialect) => (context: CompletionContext) => {
+  const word = context.matchBefore(dialect.word);
+  if (context.matchBefore(new RegExp(`(^|\\s)${dialect.comment}.*`)) || (!word && !context.explicit)) return null;
+  return { from: word?.from ?? context.pos, options: dialect.options };
+};
 
 /** Marks the word at a problem's column, or else the variable that it names, or else its line. */
 function diagnostic(text: Text, problem: Problem): Diagnostic {
@@ -103,7 +81,7 @@ function diagnostic(text: Text, problem: Problem): Diagnostic {
  * the document it would add a style element, against the Content-Security-Policy.
  * Tab is left unbound, so that it moves the focus on.
  */
-export function openEditor(host: HTMLElement, text: string, vocabulary: Vocabulary, onInput: (text: string) => void): Editor {
+export function openEditor(host: HTMLElement, text: string, label: string, dialect: Dialect, onInput: (text: string) => void): Editor {
   const root = host.attachShadow({ mode: "open" });
   // What was typed comes back through show, perhaps after more has been typed.
   let typed: string[] = [];
@@ -112,10 +90,10 @@ export function openEditor(host: HTMLElement, text: string, vocabulary: Vocabula
     parent: root,
     doc: text,
     extensions: [
-      [lineNumbers(), history(), bracketMatching(), language, syntaxHighlighting(colours), theme],
-      autocompletion({ override: [completer(vocabulary)], icons: false }),
+      [lineNumbers(), history(), bracketMatching(), language(dialect), syntaxHighlighting(colours), theme],
+      autocompletion({ override: [completer(dialect)], icons: false }),
       keymap.of([...defaultKeymap, ...historyKeymap]),
-      EditorView.contentAttributes.of({ "aria-label": "Template text", tabindex: "0" }),
+      EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
       EditorView.updateListener.of((update) => {
         if (update.docChanged && update.transactions.some((t) => !t.isUserEvent("replace"))) {
           typed.push(update.state.doc.toString());
