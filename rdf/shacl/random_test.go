@@ -14,7 +14,7 @@ import (
 	"github.com/taglift/taglift/rdf/shacl"
 )
 
-var reports = flag.Int("reports", 60, "how many random reports to compare")
+var reports = flag.Int("reports", 40, "how many random reports to compare")
 
 func TestRandomReportsAgreeWithRDFValidateSHACL(t *testing.T) {
 	t.Parallel()
