@@ -20,7 +20,7 @@ sources:
     about: Devices that publish JSON, text or binary payloads
     finder: topics
     steps: [network, certificate, login]
-    groups: [broker, mqtt, login, tls, payload, records, delimited, binary, protobuf, source]
+    groups: [broker, mqtt, login, tls, payload, schema, records, delimited, binary, protobuf, source]
   modbus:
     title: Modbus
     about: Meters and drives, over TCP or a serial line
@@ -72,6 +72,7 @@ groups:
     fields:
       - {key: to, label: Stream, default: plant, hint: The stream that takes this source's values.}
       - {key: timestamps, label: Time of a value, default: device, choices: [device, receipt], hint: Choose receipt if the device's clock cannot be trusted.}
+      - {key: when_full, label: When the store is full, default: as the store's setting, choices: [block, drop_oldest], hint: "With drop_oldest, its stream's undelivered messages are given up first."}
   login:
     title: Login
     fields:
@@ -143,6 +144,13 @@ groups:
       - {key: time.path, short: true, label: Field with the time, example: /ts, hint: "Or click it in a real payload, under Find tags."}
       - {key: time.layout, label: Layout of the time, default: by its looks, hint: "rfc3339, unix, unix_ms, or such as 02.01.2006 15:04:05."}
       - {key: time.zone, label: Time zone, default: UTC, hint: "For times that name none, such as Europe/Berlin."}
+  schema:
+    title: Schema
+    fields:
+      - {key: schema, kind: list, label: Columns to read, hint: "One on each line, such as: speed float default 0. With none, every value is read."}
+      - {key: strict, label: Refuse records that break the schema}
+      - {key: datetime.layout, label: Layout of datetime columns, default: by their looks}
+      - {key: datetime.zone, label: Zone of datetime columns, default: UTC}
   records:
     title: Payloads that are lists of records
     fields:

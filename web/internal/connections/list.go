@@ -95,7 +95,9 @@ func partsOf(c *config.Config, key string) map[string]part {
 	case c == nil:
 	case key == sources:
 		for name, s := range c.Sources {
-			parts[name] = part{s.Type, s.Options}
+			if s.Definition == nil { // Statements have a page of their own.
+				parts[name] = part{s.Type, s.Options}
+			}
 		}
 	default:
 		for name, s := range c.Sinks {

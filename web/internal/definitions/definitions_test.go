@@ -3,6 +3,8 @@ package definitions_test
 import (
 	"archive/zip"
 	"bytes"
+	"context"
+	"errors"
 	"io"
 	"net/http"
 	"os"
@@ -10,8 +12,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/taglift/taglift/pipeline"
+	"github.com/taglift/taglift/southbound"
+	"github.com/taglift/taglift/southbound/payload"
 	"github.com/taglift/taglift/web/internal/changes"
 	"github.com/taglift/taglift/web/internal/definitions"
+	"github.com/taglift/taglift/web/internal/webtest"
 )
 
 const (
@@ -169,4 +175,42 @@ func TestStatementsReachNoOtherFileAndNoSecret(t *testing.T) {
 	if answers := r.text("/draft/review") + r.text("/definitions") + r.text("/definitions/a"); strings.Contains(answers, "hush") || !strings.Contains(answers, "site.sql") {
 		t.Errorf("got %s", answers)
 	}
+}
+
+func TestOtherPagesKnowADefinedSource(t *testing.T) {
+	t.Parallel()
+	r := start(t, nil, site, map[string]string{"site.sql": oven})
+	if tags, connections := r.text("/tags"), r.text("/connections"); !strings.Contains(tags, `"sources":["oven"]`) || !strings.Contains(connections, `"sources":[]`) {
+		t.Errorf("got %s and %s", tags, connections)
+	}
+}
+
+// standIn is a source that yields one payload, from the subject that it is given.
+type standIn struct {
+	payload.Options
+	Subject string `yaml:"subject"`
+	Payload string `yaml:"payload"`
+	decoder *payload.Decoder
+}
+
+func (s *standIn) Run(ctx context.Context, out *southbound.Output) error {
+	readings, err := s.decoder.Decode(s.Subject, []byte(s.Payload))
+	err = errors.Join(err, out.Up(ctx, true), out.Emit(ctx, southbound.Event{Readings: readings}))
+	<-ctx.Done()
+	return err
+}
+
+func TestTypeReachesAnyConnectorThatNamesItsDatasource(t *testing.T) {
+	t.Parallel()
+	connector := southbound.Connector{Type: "bus", Datasource: "subject", Listens: true, New: func(setup southbound.Setup) southbound.Source {
+		s := new(standIn)
+		setup.Options.Decode(s)
+		s.decoder = s.Decoder(setup)
+		return s
+	}}
+	files := map[string]string{"gateway.yaml": webtest.Head + "sources: {}\n"}
+	r := rig{Rig: webtest.Start(t, files, pipeline.Connectors{Sources: []southbound.Connector{connector}}), t: t}
+	r.run(`CREATE STREAM a (x float, y string) WITH (TYPE="bus", DATASOURCE="plant.oven", FORMAT="delimited", EXTRA='{"payload": "1,2"}')`)
+	r.holds("a", "x=float:1", "y=string:2")
+	equal(t, r.Gateway.Context()[0].Address[:11], "plant.oven#")
 }

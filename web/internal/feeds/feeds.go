@@ -54,6 +54,9 @@ func (s service) open(r *api.Request, stream string) (feed, error) {
 	if err != nil {
 		return feed{}, api.Errorf(http.StatusNotFound, "%v", err)
 	}
+	if s.gateway.Plan().Config.Sources[stream].Temporary() {
+		return feed{}, api.Errorf(http.StatusNotFound, "the stream %s is temporary, and so has no feed", stream)
+	}
 	scheme := "http://"
 	if r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" {
 		scheme = "https://"

@@ -26,7 +26,7 @@ func read(d *workspace.Draft) (*listing, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the tag table cannot be read: %w", err)
 	}
-	l := &listing{draft: d, table: table, sources: slices.Sorted(maps.Keys(namesIn(d, "sources"))), types: namesIn(d, "equipment")}
+	l := &listing{draft: d, table: table, sources: slices.Sorted(maps.Keys(d.SourceTypes())), types: namesIn(d, "equipment")}
 	l.number()
 	return l, nil
 }

@@ -75,6 +75,8 @@ func (s *service) read(ctx context.Context, o Order) (*importer.Result, error) {
 	protocol, err := s.env.Workspace.Draft().Get("sources", o.Source, "type")
 	if err != nil {
 		return nil, err
+	} else if defined, ok := s.env.Workspace.Draft().SourceTypes()[o.Source]; ok && protocol == nil {
+		protocol = defined
 	} else if protocol == nil {
 		return nil, fmt.Errorf("there is no source %q", o.Source)
 	}

@@ -30,6 +30,20 @@ func (d *Draft) statements() (all []*ddl.Statement) {
 	return all
 }
 
+// SourceTypes returns the type of each source in the configuration or in a statement.
+func (d *Draft) SourceTypes() map[string]string {
+	types := map[string]string{}
+	for _, s := range d.statements() {
+		types[s.Name] = s.Type()
+	}
+	tree, _ := d.tree() // Checking says what is wrong with it.
+	sources, _ := secret.At(tree, "sources").(map[string]any)
+	for name, keys := range sources {
+		types[name], _ = secret.At(keys, "type").(string)
+	}
+	return types
+}
+
 // sourcesOf returns the keys that statements themselves give their sources, as a
 // configuration would have them. What CONF_KEY adds is judged where it stands.
 func (d *Draft) sourcesOf(statements ...*ddl.Statement) any {
