@@ -5,7 +5,7 @@ CREATE STREAM oven (
   ts BIGINT,
   temperature FLOAT,
   door_open BOOLEAN DEFAULT false,
-  zones ARRAY(STRUCT(name STRING, temperature FLOAT))
+  zones ARRAY(STRUCT(name STRING, power FLOAT))
 ) WITH (DATASOURCE="plant/oven", TIMESTAMP="ts", STRICT_VALIDATION="true", VERSION="2026-01-01");
 
 -- Lines such as 31.01.2026 08:00:00;000417;12.5
