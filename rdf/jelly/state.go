@@ -257,9 +257,10 @@ func (s *state) literal(b []byte) (t rdf.Term, err error) {
 	var lexical []byte
 	var kind field
 	for f := range fields(b, &err) {
-		if f.number == 1 {
+		switch f.number {
+		case 1:
 			lexical = f.bytes
-		} else if f.number == 2 || f.number == 3 {
+		case 2, 3:
 			kind = f
 		}
 	}

@@ -110,12 +110,13 @@ func (e *encoder) appendMember(b []byte, m *member) []byte {
 		if i > 0 {
 			b = append(b, ',')
 		}
-		if m.property == "" && object.Kind() == rdf.KindIRI {
-			b = e.appendName(b, object.Value())
-		} else if m.property == "" {
-			b = appendResource(b, object)
-		} else {
+		switch {
+		case m.property != "":
 			b = e.appendObject(b, object, key.coercion)
+		case object.Kind() == rdf.KindIRI:
+			b = e.appendName(b, object.Value())
+		default:
+			b = appendResource(b, object)
 		}
 	}
 	if len(m.objects) > 1 {

@@ -163,7 +163,9 @@ func (w *weight) addContexts(contexts []any) {
 	}
 }
 
-func endsAsPrefix(iri string) bool { return iri != "" && strings.Contains(":/?#[]@", iri[len(iri)-1:]) }
+func endsAsPrefix(iri string) bool {
+	return iri != "" && strings.ContainsAny(iri[len(iri)-1:], ":/?#[]@")
+}
 
 func (w *weight) check(values int) error {
 	copies := w.contexts

@@ -23,7 +23,7 @@ type listener struct {
 }
 
 func (p *plant) listen(query string, headers ...string) *listener {
-	response := p.do("/streams/plant/events"+query, headers...) //nolint:bodyclose // At the test's end.
+	response := p.do("/streams/plant/events"+query, headers...)
 	p.t.Cleanup(func() { response.Body.Close() })
 	l := &listener{t: p.t, body: response.Body, lines: bufio.NewScanner(response.Body)}
 	l.next() // The greeting, which has no data.
