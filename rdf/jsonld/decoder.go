@@ -3,6 +3,7 @@ package jsonld
 import (
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/taglift/taglift/rdf"
@@ -81,8 +82,8 @@ func (d *decoder) read() error {
 
 // isPlainJSON reports whether a document has data and no context to go with it.
 func isPlainJSON(document any) (plain bool) {
-	if list, _ := document.([]any); len(list) > 0 {
-		return isPlainJSON(list[0])
+	if list, ok := document.([]any); ok {
+		return slices.ContainsFunc(list, isPlainJSON)
 	}
 	top, _ := document.(object)
 	for key := range top {

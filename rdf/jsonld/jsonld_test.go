@@ -77,6 +77,7 @@ func TestErrorsNameThePlaceAndTheCause(t *testing.T) {
 		"line 2, column 6: the input ends within":    "{}\n{\"a\":",
 		`line 2, column 1: "oven" is not an IRI`:     "{}\n" + `{"@id":"oven","urn:p":1}`,
 		"line 1, column 1: this is JSON but not":     `{"temp":181.5}`,
+		"JSON but not JSON-LD":                       `[{"@context":{"@vocab":"urn:v:"}},{"@id":"urn:a","name":"a"}]`,
 		"in string literal":                          "{\"a\n{}",
 		"not UTF-8":                                  "{\"urn:p\":\"\xff\"}",
 		"out of range":                               `{"urn:p":1e999}`,
