@@ -67,12 +67,34 @@ func TestRandomQueriesAgreeWithOxigraph(t *testing.T) {
 	}
 }
 
+// TestPassingValuesInChangesNothing compares a join with the same join of a
+// subquery, which is evaluated by itself. Oxigraph cannot judge this, as it too
+// passes values in, and sometimes too far.
+func TestPassingValuesInChangesNothing(t *testing.T) {
+	t.Parallel()
+	const start = "SELECT ?a ?b ?c ?x ?y ?s ?w FROM NAMED WINDOW :w0 ON :a [RANGE PT1M] FROM NAMED WINDOW :w1 ON :b [RANGE PT1M] { "
+	for seed := range *datasets {
+		d, b := &dice{Rand: rand.New(rand.NewPCG(uint64(seed), 3))}, graph.NewBuilder(nil)
+		for _, window := range []rdf.Term{{}, rdf.IRI("urn:e:w0"), rdf.IRI("urn:e:w1")} {
+			b.Add("", window, quads(t, d.triples("m", 14)))
+		}
+		data := b.Dataset()
+		for range 25 {
+			left, right := start+d.triple()+d.pick("", " OPTIONAL "), d.group(2)
+			got, want := eval(t, left+"{"+right+"}}", data, sparql.Options{}), eval(t, left+"{ SELECT * "+right+"}}", data, sparql.Options{})
+			if !sameResults(got, want, false, rounded) {
+				t.Errorf("seed %d: %s{%s}}\n got %.600s\nwant %.600s", seed, left, right, show(got), show(want))
+			}
+		}
+	}
+}
+
 // rounded hides the last digits of a quotient, and blank nodes' labels: pairing
 // those in hundreds of like rows takes too long, and joins on them still show.
 func rounded(t rdf.Term) rdf.Term {
 	var f float64
 	if _, err := fmt.Sscan(t.Value(), &f); err == nil && (t.Datatype() == rdf.XSDDecimal || t.Datatype() == rdf.XSDDouble) {
-		return rdf.Literal(fmt.Sprintf("%.9g", f+0), t.Datatype())
+		return rdf.Literal(fmt.Sprintf("%.12g", f+0), t.Datatype())
 	}
 	if t.Kind() == rdf.KindBlank {
 		return rdf.IRI("urn:blank")
@@ -81,11 +103,11 @@ func rounded(t rdf.Term) rdf.Term {
 }
 
 // dice make data and queries over a vocabulary so small that most joins match.
-// ?a, ?b and ?c are for nodes, ?x and ?y for numbers, and ?s for text.
+// ?a, ?b and ?c are for nodes, ?x and ?y for numbers, and ?s for text. Numbers
+// are spelled as oxigraph stores them, or joins on them would differ.
 type dice struct {
 	*rand.Rand
-	names    int
-	inWindow bool
+	names int
 }
 
 func (d *dice) pick(choices ...string) string { return choices[d.IntN(len(choices))] }
@@ -94,7 +116,7 @@ func (d *dice) iri() string  { return fmt.Sprint(":n", d.IntN(5)) }
 func (d *dice) link() string { return d.pick(":p", ":q") }
 func (d *dice) node() string { return d.pick("?a", "?a", "?b", "?b", "?c") }
 func (d *dice) number() string {
-	return d.pick("0", "1", "2", "3", "-4", "10", "0.5", "2.25", "7.5e0", "-1.5e0")
+	return d.pick("0", "1", "2", "3", "-4", "10", "0.5", "2.25", `"7.5"^^xsd:double`, `"-1.5"^^xsd:double`)
 }
 func (d *dice) text() string {
 	return d.pick(`"oven"`, `"Oven 2"`, `"pump"`, `"é"`, `"ofen"@de`, `"oven"@en`)
@@ -143,9 +165,6 @@ func (d *dice) group(depth int) string {
 }
 
 func (d *dice) window(depth int) string {
-	outside := d.inWindow
-	defer func() { d.inWindow = outside }()
-	d.inWindow = true
 	return "WINDOW " + d.pick(":w0", ":w1") + " " + d.group(depth)
 }
 
@@ -163,7 +182,9 @@ func (d *dice) element(depth int) string {
 	case 4, 5:
 		return "FILTER (" + d.condition(2) + ")"
 	case 6:
-		return "FILTER " + d.pick("", "NOT ") + "EXISTS { " + d.triple() + d.pick("", d.triple(), " FILTER ("+d.condition(0)+")") + " }"
+		text := "FILTER " + d.pick("", "NOT ") + "EXISTS { " + d.triple() + d.pick("", d.triple(), " FILTER ("+d.condition(0)+")") + " }"
+		// Here oxigraph lets no path of zero steps match a node that the graph lacks.
+		return strings.NewReplacer(":q*", ":q+", ":p?", ":p").Replace(text)
 	case 7:
 		return "{ " + d.node() + " :v ?x BIND (" + d.sum(1) + " AS ?y) }"
 	case 8:

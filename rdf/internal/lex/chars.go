@@ -9,14 +9,14 @@ import (
 func IsIRIText(s string) bool { return indexNotIRI(s) < 0 && utf8.ValidString(s) }
 
 func indexNotIRI(s string) int {
+	// A bit for each ASCII character that is refused, as this runs for most of the input.
+	refused := [4]uint64{
+		1<<(' '+1) - 1 | 1<<'"' | 1<<'<' | 1<<'>',
+		1<<('\\'-64) | 1<<('^'-64) | 1<<('`'-64) | 1<<('{'-64) | 1<<('|'-64) | 1<<('}'-64),
+	}
 	for i := range len(s) {
-		switch c := s[i]; c {
-		case '<', '>', '"', '{', '}', '|', '^', '`', '\\':
+		if c := s[i]; refused[c>>6]>>(c&63)&1 != 0 {
 			return i
-		default:
-			if c <= ' ' {
-				return i
-			}
 		}
 	}
 	return -1

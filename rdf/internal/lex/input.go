@@ -1,6 +1,7 @@
 package lex
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -90,7 +91,11 @@ func (in *input) runeAt(i int) (rune, int) {
 
 // consume moves the window n bytes on. A line ends with LF, CR or both.
 func (in *input) consume(n int) {
-	for _, c := range in.rest[:n] {
+	text := in.rest[:n]
+	if n > 16 && bytes.IndexByte(text, '\n') < 0 && bytes.IndexByte(text, '\r') < 0 && utf8.Valid(text) {
+		in.column, in.afterCR, text = in.column+utf8.RuneCount(text), false, nil
+	}
+	for _, c := range text {
 		switch {
 		case c == '\n' && in.afterCR:
 		case c == '\n' || c == '\r':

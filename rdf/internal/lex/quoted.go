@@ -1,6 +1,7 @@
 package lex
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strconv"
@@ -12,6 +13,9 @@ import (
 // does, so that one mistake makes one Invalid token.
 func (l *Lexer) iri() (Kind, string, int) {
 	n := 1
+	if end := bytes.IndexByte(l.rest[:min(len(l.rest), 512)], '>'); end > 0 && bytes.IndexByte(l.rest[:end], '\n') < 0 && bytes.IndexByte(l.rest[:end], '\r') < 0 {
+		n = end // it is short and all in the window, as nearly always
+	}
 	for c := l.at(n); c != '>'; c = l.at(n) {
 		if c == eof || c == '\n' || c == '\r' {
 			return Invalid, `an IRI lacks its closing ">"`, n

@@ -25,8 +25,8 @@ const MF = "http://www.w3.org/2001/sw/DataAccess/tests/test-manifest#"
 // Must returns a function that yields v, or ends the test with err.
 func Must[T any](v T, err error) func(testing.TB) T {
 	return func(t testing.TB) T {
-		t.Helper()
 		if err != nil {
+			t.Helper()
 			t.Fatal(err)
 		}
 		return v
