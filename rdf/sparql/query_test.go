@@ -25,7 +25,7 @@ func TestQueryErrors(t *testing.T) {
 		"SELECT * { ?s ?p ?o FILTER ?o > 1 }":              `1:28 expected an expression in brackets, found the variable ?o`,
 		"SELECT * { FILTER (?o == 1) }":                    `1:24 expected an expression, found "="`,
 		"SELECT * { FILTER (?o = hot) }":                   `1:25 unexpected "hot"; a variable starts with "?", and text goes in quotes`,
-		"SELECT * { FILTER (contians(?a, ?b)) }":           `1:20 there is no function "contians"; did you mean CONTAINS?`,
+		"SELECT * { FILTER (contayns(?a, ?b)) }":           `1:20 there is no function "contayns"; did you mean CONTAINS?`,
 		"SELECT * { FILTER (SUBSTR(?a)) }":                 `1:20 SUBSTR takes 2 or 3 arguments, not 1`,
 		"SELECT * { FILTER (AVG(?a) > 1) }":                `1:20 "AVG" is an aggregate, which can be only in SELECT, HAVING or ORDER BY, and not inside another`,
 		"SELECT ?s (AVG(?o) AS ?m) { ?s ?p ?o }":           `1:8 ?s must be in GROUP BY, or inside an aggregate such as SAMPLE`,

@@ -51,7 +51,7 @@ func appendCSV(b []byte, t rdf.Term) []byte {
 // isFormula reports whether a spreadsheet might run a term's text. A number or
 // a duration with a sign is harmless.
 func isFormula(t rdf.Term) bool {
-	if t.Value() == "" || !strings.Contains("=+-@\t\r", t.Value()[:1]) {
+	if t.Value() == "" || !strings.ContainsAny(t.Value()[:1], "=+-@\t\r") {
 		return false
 	}
 	asNumber := xsd.Of(rdf.Literal(t.Value(), rdf.XSDDouble))
