@@ -22,6 +22,8 @@ import (
 //     survive a crash, in all outputs together, leave out no step before their last.
 //   - To resume, those steps are taken again from the checkpoint. Each output is
 //     given only the results after its own last note.
+//
+// derived_outside.go says how a query sees the same again.
 
 const (
 	checkpointVersion = 2
@@ -81,7 +83,7 @@ func (d *derived) saveCheckpoint(ctx context.Context) error {
 	for _, name := range d.plan.From {
 		saved.Inputs[name] = savedInput{Offset: positions[name]}
 	}
-	for _, name := range d.plan.Outputs() {
+	for _, name := range d.plan.outputs()[1:] {
 		saved.Outputs[name] = positions[name]
 	}
 	state, err := json.Marshal(saved)
@@ -112,8 +114,7 @@ func (d *derived) resume(ctx context.Context) error {
 		return offset
 	})
 	d.merger.last, d.writer = saved.Last, newWriter(d)
-	d.writer.step.Seq = saved.Seq
-	d.restore(&saved)
+	d.writer.step.Seq, d.answers = saved.Seq, newAnswers(d)
 	if err := d.store.Sync(ctx); err != nil { // for the notes of an earlier attempt
 		return err
 	}
@@ -128,20 +129,37 @@ func (d *derived) resume(ctx context.Context) error {
 			out.noted = note{step: steps[len(steps)-1]}
 		}
 	}
+	definition := d.plan.definition
+	if !isEdited && len(steps) > 0 {
+		definition = d.formerDefinition()
+	}
+	d.restore(ctx, definition, &saved)
 	for _, s := range steps {
 		if err := d.replay(ctx, s); err != nil {
 			return err
 		}
 	}
-	if err := d.saveCheckpoint(ctx); err != nil || saved.Hash == d.plan.hash() {
-		return err
+	if definition != d.plan.definition {
+		snapshot, err := d.engine.Snapshot()
+		if err != nil {
+			return err
+		}
+		d.restore(ctx, d.plan.definition, &checkpoint{Engine: snapshot})
 	}
-	_ = d.store.Save() // so that no later note is taken for one of another definition
+	switch err := d.saveCheckpoint(ctx); {
+	case err != nil:
+		return err
+	case d.plan.material != nil:
+		return d.startAfresh()
+	case saved.Hash != d.plan.hash():
+		_ = d.store.Save() // so that no later note is taken for one of another definition
+	}
 	return nil
 }
 
-func (d *derived) restore(saved *checkpoint) {
-	d.engine = stream.New(d.plan.definition, d.writer.take)
+func (d *derived) restore(ctx context.Context, definition *stream.Definition, saved *checkpoint) {
+	d.engine = stream.New(definition, d.writer.take)
+	d.engine.SetOutside(stream.Outside{Context: ctx, Service: d.answers, Progress: d.busy.renew})
 	_, steps := d.clock.now()
 	d.engine.SetClockSteps(steps)
 	snapshots := [][]byte{saved.Engine}

@@ -35,13 +35,15 @@ type derived struct {
 	results, late atomic.Uint64
 	counts        atomic.Pointer[stream.Counts]
 	failure       atomic.Pointer[string]
-	busy          busySince // with the step under way
+	failedAt      atomic.Pointer[time.Time] // of the last query or validation
+	busy          busySince                 // with the step or the query under way
 
 	// Used only by its goroutine.
 	cursors map[string]*store.Cursor // on its inputs and its outputs
 	merger  *merger
 	engine  *stream.Engine
 	writer  *writer
+	answers *answers
 }
 
 func (g *Gateway) newDerived(name string, p *streamPlan) *derived {
@@ -77,6 +79,7 @@ func (d *derived) run(ctx context.Context) {
 			d.failure.Store(nil)
 			err = d.follow(ctx, work)
 		}
+		d.answers.asking.stop()
 		if d.merger.close(); ctx.Err() != nil {
 			return
 		}
@@ -102,6 +105,9 @@ func (d *derived) follow(ctx, work context.Context) error {
 		d.busy.clear()
 		if err == nil && d.checkpointIsDue(idle) {
 			err = d.saveCheckpoint(work)
+		}
+		if err == nil {
+			err = d.answers.renew(work)
 		}
 		if err != nil {
 			return err
@@ -158,20 +164,6 @@ func (d *derived) step(ctx context.Context) (idle bool, err error) {
 		return false, err
 	}
 	return false, d.writer.reach(horizon)
-}
-
-// publishCounts logs a flood of problems ever more rarely.
-func (d *derived) publishCounts() {
-	counts, old := d.engine.Counts(), d.counts.Load()
-	if counts == *old {
-		return
-	}
-	if d.counts.Store(&counts); counts.Errors^old.Errors > old.Errors {
-		d.log.Warn("the stream has a problem", "error", counts.LastError, "so_far", counts.Errors)
-	}
-	if counts.Dropped^old.Dropped > old.Dropped {
-		d.log.Warn("dropped the oldest partial matches; raise max_partial", "so_far", counts.Dropped)
-	}
 }
 
 func waitForAny(ctx context.Context, timeout time.Duration, channels []<-chan struct{}) {

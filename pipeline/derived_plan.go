@@ -15,10 +15,11 @@ type streamPlan struct {
 	derivation *mapping.Derivation
 	// upstream are the derived streams that write its inputs.
 	upstream []string
+	// material is nil unless it has a query, shapes or a graph pattern. saved is
+	// that as it is stored.
+	material *stream.Material
+	saved    []byte
 }
-
-// fileReader returns a text file of at most limit bytes; see config.Overlay.
-type fileReader = func(path string, limit int64) (string, error)
 
 func (plan *Plan) planStream(name string, s config.Stream, read fileReader, report *config.Report) *streamPlan {
 	c, m := plan.Config, plan.Mapping
@@ -34,10 +35,14 @@ func (plan *Plan) planStream(name string, s config.Stream, read fileReader, repo
 			s.Options.Errorf("calculate."+name+"."+column, "%v", err)
 		})
 	}
+	if p.definition.NeedsMaterial() {
+		p.compile(read, plan.services.Allows, report)
+	}
 	return p
 }
 
-// hash is the same for two plans only if they store the same results.
+// hash is the same for two plans only if they store the same results from
+// the same material.
 func (p *streamPlan) hash() string { return fmt.Sprint(p.definition.Hash(), p.From) }
 
 // Stream returns the definition of one of the plan's derived streams, or nil.
@@ -49,7 +54,13 @@ func (p *Plan) Stream(name string) *stream.Definition {
 }
 
 // outputs returns the streams that it writes, with its own first.
-func (p *streamPlan) outputs() []string { return append([]string{p.name}, p.Outputs()...) }
+func (p *streamPlan) outputs() []string {
+	all := append([]string{p.name}, p.Outputs()...)
+	if p.Invalid == config.DeadLetterStream {
+		all = append(all, p.Invalid)
+	}
+	return all
+}
 
 // logs returns the streams that it has a cursor on.
 func (p *streamPlan) logs() []string { return append(p.outputs(), p.From...) }

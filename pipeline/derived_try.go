@@ -24,6 +24,8 @@ type Trial struct {
 	Name string
 	// Definition is what would stand under that name in the file, as YAML or JSON.
 	Definition string
+	// Files are texts that it may name, besides those of the running streams.
+	Files map[string]string
 	// From and To bound the time of receipt. Zero is no bound.
 	From, To time.Time
 	// MaxReadings and MaxResults are lower bounds than the usual ones.
@@ -58,7 +60,8 @@ type TriedGroup struct {
 // is left waiting for the last `lateness`, as a running one is. An error in
 // the definition reads "definition:LINE: cause". Its template is not used.
 func (g *Gateway) TryStream(ctx context.Context, t Trial) (*Tried, error) {
-	plan, err := g.now.Load().plan.planTrial(cmp.Or(t.Name, "trial"), t.Definition)
+	running := g.now.Load().plan
+	plan, err := running.planTrial(cmp.Or(t.Name, "trial"), t.Definition, t.Files)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +81,7 @@ func (g *Gateway) TryStream(ctx context.Context, t Trial) (*Tried, error) {
 	tried, results := &Tried{Messages: map[string][]message.Message{}, Groups: map[string]*TriedGroup{}}, 0
 	lifts, parcels := newPacker(plan), map[string][]parcel{}
 	engine := stream.New(plan.definition, func(r *stream.Result) {
-		if results++; results > bound(t.MaxResults, MaxTrialResults) {
+		if results += max(len(r.Quads), 1); results > bound(t.MaxResults, MaxTrialResults) {
 			tried.Truncated = true
 			return
 		}
@@ -94,6 +97,7 @@ func (g *Gateway) TryStream(ctx context.Context, t Trial) (*Tried, error) {
 	streamOf := map[*message.Series]string{}
 	now, steps := g.steps.now()
 	engine.SetClockSteps(steps)
+	engine.SetOutside(stream.Outside{Context: ctx, Service: running.services})
 	for !tried.Truncated {
 		m, err := inputs.next(ends)
 		if err = cmp.Or(err, ctx.Err()); err != nil {
@@ -117,10 +121,13 @@ func (g *Gateway) TryStream(ctx context.Context, t Trial) (*Tried, error) {
 	}
 	switch {
 	case tried.Truncated:
-	case plan.Options.Has("window") || plan.Options.Has("calculate"):
+	case plan.definition.HasWindows() || plan.Options.Has("calculate"):
 		engine.Finish()
 	default:
 		engine.Tick(now.UnixNano())
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
 	}
 	for name, all := range parcels {
 		for i := range all {
@@ -158,13 +165,13 @@ func bound(asked, most int) int {
 	return min(asked, most)
 }
 
-func (p *Plan) planTrial(name, definition string) (*streamPlan, error) {
+func (p *Plan) planTrial(name, definition string, files map[string]string) (*streamPlan, error) {
 	var report config.Report
 	s, ok := p.Config.TrialStream(name, definition, &report)
 	if !ok {
 		return nil, report.Err()
 	}
 	s.Template = "" // A trial reads no file.
-	plan := p.planStream(name, s, nil, &report)
+	plan := p.planStream(name, s, p.trialFiles(files), &report)
 	return plan, report.Err()
 }

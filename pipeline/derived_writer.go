@@ -1,11 +1,13 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"math"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/taglift/taglift/message"
 	"github.com/taglift/taglift/store"
@@ -90,6 +92,7 @@ func (w *writer) begin(ctx context.Context, s step, plan *streamPlan) {
 // take is what the engine yields to.
 func (w *writer) take(r *stream.Result) {
 	w.extensible = false
+	w.fail(w.ctx.Err()) // A query may have been cut short.
 	name := w.packer.destination(r)
 	out := w.outputs[slices.IndexFunc(w.outputs, func(out *output) bool { return out.log.Name() == name })]
 	if n := &out.noted; w.step.Seq < n.Seq || w.step.Seq == n.Seq && (out.count < n.Stored || !n.Unfinished) || w.err != nil {
@@ -103,9 +106,13 @@ func (w *writer) take(r *stream.Result) {
 	out.count++
 }
 
+// fail keeps all further results from being stored, unless err is nil.
+func (w *writer) fail(err error) { w.err = cmp.Or(w.err, err) }
+
 // finish stores the rest of the step's results. After an error, the engine is
 // ahead of what is stored, and must be given up.
 func (w *writer) finish() error {
+	w.fail(w.ctx.Err())
 	for _, out := range w.outputs {
 		w.flush(out, false)
 		out.count = 0
@@ -147,12 +154,30 @@ func (w *writer) flush(out *output, unfinished bool) {
 		w.durable.Store(n.Seq)
 		w.pending.Add(-1)
 	}
-	if w.err = out.log.Append(store.Entry{Messages: []message.Message{m}, Note: text, Durable: durable}); w.err != nil {
-		return
-	}
-	if out.noted = n; out.log.Name() == w.plan.Late {
-		w.late.Add(uint64(len(m.Readings)))
+	if out.log.Name() == store.DeadLetters {
+		w.err = w.store.AddDeadLetter(w.ctx, store.DeadLetter{
+			Time: time.Unix(0, m.Received), Reason: out.parcel.invalid, Source: w.name, Message: out.parcel.from, Note: text,
+		}, durable)
 	} else {
-		w.results.Add(uint64(len(m.Readings)))
+		w.err = out.log.Append(store.Entry{Messages: []message.Message{m}, Note: text, Durable: durable})
+	}
+	if w.err == nil {
+		out.noted = n
+		w.count(out.log.Name(), &m)
+	}
+}
+
+// count takes a message of quads for one result, unless the stream deals in readings.
+func (w *writer) count(stream string, m *message.Message) {
+	n := uint64(len(m.Readings))
+	if w.plan.material != nil {
+		n = max(n, 1)
+	}
+	switch stream {
+	case w.plan.Late:
+		w.late.Add(n)
+	case w.plan.Invalid, w.plan.Reports:
+	default:
+		w.results.Add(n)
 	}
 }

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"bytes"
 	"maps"
 
 	"github.com/taglift/taglift/northbound"
@@ -27,7 +28,7 @@ func (g *Gateway) Effects(plan *Plan) []Effect {
 }
 
 func (d *derived) isAsPlanned(p *streamPlan) bool {
-	return p != nil && p.Options.Equal(d.plan.Options)
+	return p != nil && p.Options.Equal(d.plan.Options) && bytes.Equal(p.saved, d.plan.saved)
 }
 
 func (s *sink) isAsPlanned(p *sinkPlan) bool { return p != nil && p.Options.Equal(s.plan.Options) }

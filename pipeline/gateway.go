@@ -176,6 +176,7 @@ func (g *Gateway) apply(now *parts, plan *Plan) {
 		next.streams[name].start(plan)
 	}
 	g.releaseCursors(plan, gone.sinks)
+	g.forgetStreams(plan)
 	_ = g.store.Save() // It logs a failure, and tries again.
 
 	g.prepareSources(next, gone.sources)

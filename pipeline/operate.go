@@ -146,6 +146,8 @@ func (g *Gateway) Retry(ctx context.Context, letter store.DeadLetter) (err error
 	switch now := g.now.Load(); {
 	case now.started.IsZero():
 		return ErrNotRunning
+	case letter.Sink == "" && now.streams[letter.Source] != nil:
+		err = now.streams[letter.Source].retry(ctx, letter)
 	case letter.Sink == "":
 		err = g.reread(ctx, now.sources[letter.Source], letter)
 	case now.sinks[letter.Sink] == nil:

@@ -72,6 +72,9 @@ func (s *Status) Problems() (problems []Problem) {
 	}
 	for _, name := range sortedKeys(s.Streams) {
 		add(reported("stream", name, s.Streams[name].Error, ""))
+		if stream := s.Streams[name]; stream.Failing {
+			add(Problem{"stream", name, "a run has failed, on " + stream.LastFault, "mend what it names, narrow the query or the shapes, or raise the stream's limits"})
+		}
 	}
 	for _, name := range sortedKeys(s.Sources) {
 		add(reported("source", name, s.Sources[name].Error, "check the device or broker, and test the connection"))

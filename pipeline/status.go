@@ -62,6 +62,11 @@ type StreamStatus struct {
 	Faults    uint64 `json:"faults,omitempty"`
 	LastFault string `json:"last_fault,omitempty"`
 	Dropped   uint64 `json:"dropped,omitempty"`
+	// FailedRuns are the Faults of queries and validations, and Failing says that
+	// there was one lately. Invalid counts what has failed its shapes.
+	FailedRuns uint64 `json:"failed_runs,omitempty"`
+	Failing    bool   `json:"failing,omitempty"`
+	Invalid    uint64 `json:"invalid,omitempty"`
 }
 
 // SinkStatus is how a sink is doing.
@@ -89,12 +94,7 @@ func (g *Gateway) Status() Status {
 		s := StreamStatus{First: l.First()}
 		s.End, _ = l.End()
 		if d := now.streams[name]; d != nil {
-			s.Derived, s.Results, s.Late = true, d.results.Load(), d.late.Load()
-			counts := d.counts.Load()
-			s.Faults, s.LastFault, s.Dropped = counts.Errors, counts.LastError, counts.Dropped
-			if failure := d.failure.Load(); failure != nil {
-				s.Error = *failure
-			}
+			d.describe(&s)
 		}
 		status.Streams[name] = s
 	}

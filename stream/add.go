@@ -12,7 +12,7 @@ import (
 // Add takes the next message, and yields all that it brings about.
 func (e *Engine) Add(m *message.Message) {
 	isGap, ofSource := gapIn(m)
-	if ofSource && e.definition.window != nil {
+	if ofSource && e.definition.window != nil && e.graphs == nil {
 		for _, t := range e.tags {
 			if t.tag.Source == m.Source {
 				e.interrupt(t)
@@ -23,7 +23,10 @@ func (e *Engine) Add(m *message.Message) {
 	if len(m.Readings) == 0 || m.Readings[0].Flags&message.Historical == 0 || !e.clock.IsSetBack(m.Received) {
 		e.Tick(m.Received)
 	}
-	if e.received = m.Received; isGap && e.runner == nil {
+	if e.received = m.Received; e.graphs != nil {
+		e.addGraph(m, isGap)
+		return
+	} else if isGap && e.runner == nil {
 		e.passGap(m)
 	}
 	weights := e.weigh(m)

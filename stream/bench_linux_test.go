@@ -88,3 +88,47 @@ func BenchmarkOthers(b *testing.B) {
 		b.Run(c[0], func(b *testing.B) { benchmark(b, c[1], 5000, 30, 240) })
 	}
 }
+
+// BenchmarkQueries reads 1,000 tags once a second, 10 to a message, with eight
+// triples to a reading.
+func BenchmarkQueries(b *testing.B) {
+	const hot = "{ ?o sosa:observedProperty/:label 'a' ; sosa:hasSimpleResult ?v FILTER (?v > 99) }"
+	mean := func(window string) string {
+		return "SELECT ?s (AVG(?v) AS ?mean) FROM NAMED WINDOW :w ON :plant [" + window + "] { WINDOW :w { ?o sosa:madeBySensor ?s ; sosa:hasSimpleResult ?v } } GROUP BY ?s"
+	}
+	template := templateOf(`CONSTRUCT { ?observation a sosa:Observation ; sosa:madeBySensor ?sensor ; sosa:hasFeatureOfInterest ?feature ;
+		sosa:observedProperty ?property ; sosa:resultTime ?time ; sosa:hasSimpleResult ?value ; :unit ?unit ; sosa:resultQuality ?quality .
+		?sensor a sosa:Sensor ; :name ?name . ?property :label ?propertyLabel }`)
+	readings := make([]message.Reading, 1000)
+	for i := range readings {
+		described := describe(fmt.Sprintf("line1/machine%d/%c", i/10, 'a'+i%10)).Tag
+		described.Base, described.Feature, described.Unit = base, base+described.Asset, base+"unit"
+		readings[i].Series, readings[i].Index = message.NewSeries(template, described), uint16(i%10)
+	}
+	for _, c := range [][3]string{
+		{"filter", "query: q.rq", "ASK" + hot},
+		{"filter_per_reading", "query: q.rq, per: reading", "ASK" + hot},
+		{"shapes", "shapes: s.ttl", ":S sh:targetClass <http://www.w3.org/ns/sosa/Observation> ; sh:property [ sh:path :unit ; sh:minCount 1 ] ."},
+		{"window=10000", "query: q.rq", mean("RANGE PT10S")},
+		{"window=100000", "query: q.rq", mean("RANGE PT100S")},
+	} {
+		b.Run(c[0], func(b *testing.B) {
+			for b.Loop() {
+				results, started := 0, cpuTime()
+				engine := stream.New(compile(c[1], c[2], ""), func(*stream.Result) { results++ })
+				const seconds = 200
+				for n := range int64(seconds * 100) {
+					m := message.Message{ID: message.ID{Stream: "plant", Offset: uint64(n)}, Received: today + n*second/100, Readings: readings[n%100*10:][:10]}
+					for j := range m.Readings {
+						m.Readings[j].Time, m.Readings[j].Value = m.Received, tag.Float64(float64((n*7+int64(j))%101))
+					}
+					engine.Add(&m)
+				}
+				if engine.Finish(); results == 0 || engine.Counts().Errors > 0 {
+					b.Fatal(results, engine.Counts())
+				}
+				b.ReportMetric(seconds*1000/(cpuTime()-started).Seconds(), "readings/CPU-s")
+			}
+		})
+	}
+}

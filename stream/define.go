@@ -12,11 +12,15 @@ import (
 	"github.com/taglift/taglift/stream/internal/aggregate"
 	"github.com/taglift/taglift/stream/internal/correlate"
 	"github.com/taglift/taglift/stream/internal/formula"
+	"github.com/taglift/taglift/stream/internal/graphs"
 	"github.com/taglift/taglift/stream/internal/window"
 )
 
 // A window can afford to wait for stragglers longer than an alarm can.
 const windowLateness, otherLateness = 5 * time.Second, time.Second
+
+// graphPattern is the operation of a pattern of the type graph.
+const graphPattern = "a graph pattern"
 
 var identifier = regexp.MustCompile(`^[\pL_][\pL\pN_]{0,63}$`)
 
@@ -51,6 +55,8 @@ func Define(options Options) *Definition {
 		d.defineCalculations()
 	case "pattern":
 		d.Pattern.Parse(options, d.formula)
+	case "query", "shapes", graphPattern:
+		d.defineGraph()
 	}
 	d.defineInputs()
 	d.defineTime()
@@ -73,29 +79,57 @@ func join(key, below string) string {
 	return key + "." + below
 }
 
-// operation returns which of the four the stream has, if any, and refuses the
-// keys that belong to another.
+// operation returns what the stream does, if anything, and refuses the keys that
+// belong to something else.
 func (d definer) operation() (operation string) {
-	for _, key := range []string{"route", "window", "calculate", "pattern"} {
-		if d.Has(key) && operation != "" {
+	for _, key := range []string{"route", "query", "shapes", "window", "calculate", "pattern"} {
+		switch {
+		case !d.Has(key), key == "window" && (operation == "query" || operation == "shapes") && !d.Has("aggregate"):
+		case operation != "":
 			d.Errorf(key, "a stream cannot have both %s and %s; give one a stream of its own, and name the other in its `from`", operation, key)
-		} else if d.Has(key) {
+		default:
 			operation = key
 		}
 	}
-	timed := []string{"window", "calculate", "pattern"}
-	for key, with := range map[string][]string{"rollover": timed[:1], "inputs": timed[1:], "group_by": timed, "time": timed, "lateness": timed} {
-		if d.Has(key) && !slices.Contains(with, operation) {
+	if operation == "pattern" && d.Pattern != nil && d.Pattern.Type == "graph" {
+		operation = graphPattern
+	}
+	tags, rdf := []string{"window", "calculate", "pattern"}, []string{"query", "shapes", graphPattern}
+	timed := append(slices.Clip(tags), rdf[:2]...)
+	for key, with := range map[string][]string{
+		"rollover": tags[:1], "inputs": tags[1:], "group_by": tags, "time": timed, "lateness": timed,
+		"data": rdf, "per": rdf, "time_from": rdf, "limits": rdf, "on_fail": rdf[1:2], "severity": rdf[1:2],
+	} {
+		switch {
+		case !d.Has(key), slices.Contains(with, operation), operation == graphPattern && len(with) == len(timed):
+		case operation == graphPattern:
+			d.Errorf(key, "does not apply to %s", operation)
+		default:
 			d.Errorf(key, "applies only to a stream with one of %v", with)
 		}
 	}
 	switch {
 	case d.Has("aggregate") && !d.Has("window"):
 		d.Errorf("window", "is required for aggregate, as in {type: tumbling, size: 1m}")
+	case d.Has("checks") && slices.Contains(rdf, operation):
+		d.Errorf("checks", "cannot go with %s; give them a stream of their own, and name that in `from`", operation)
 	case operation == "" && !slices.ContainsFunc([]string{"select", "where", "checks", "from"}, d.Has):
-		d.Errorf("", "says nothing; it needs one of window, calculate, pattern, route, select, where and checks")
+		d.Errorf("", "says nothing; it needs one of window, calculate, pattern, query, shapes, route, select, where and checks")
 	}
 	return operation
+}
+
+func (d definer) defineGraph() {
+	d.graph = &graphs.Spec{Settings: d.Settings, OnReceipt: d.Time == "processing"}
+	if d.Window != nil {
+		d.window = d.Window.Parse(d.Options)
+		d.graph.Window = d.window
+	}
+	if d.Pattern != nil && d.Pattern.Type == "graph" {
+		d.Pattern.Parse(d.Options, nil)
+		d.graph.Pattern = d.Pattern
+	}
+	d.graph.Check(d.Options)
 }
 
 func (d definer) defineWindow() {
@@ -180,6 +214,9 @@ func (d definer) defineTime() {
 			key, given = "window.lateness", d.Window.Lateness
 		}
 	}
+	if d.Query != "" {
+		d.lateness = windowLateness
+	}
 	if given != nil {
 		d.lateness = *given
 	} else if d.Time == "processing" {
@@ -193,7 +230,7 @@ func (d definer) defineTime() {
 func (d definer) defineGrouping() {
 	by, choices := d.GroupBy, []string{"tag", "asset", "property", "site"}
 	if len(by) == 0 {
-		if by = []string{"tag"}; d.window == nil {
+		if by = []string{"tag"}; d.window == nil && d.graph == nil {
 			by = []string{"asset"}
 		}
 	}

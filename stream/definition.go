@@ -1,6 +1,7 @@
 // Package stream derives readings from the readings of other streams: it selects
 // and checks them, and then routes them, sums them up over windows, calculates
-// tags from them or looks for a pattern in them.
+// tags from them or looks for a pattern in them. It also queries and validates
+// whole messages as RDF.
 //
 // An Engine is deterministic in the messages and ticks that it is given, and
 // never reads a clock, so a backlog or a replay gives the same results as live
@@ -17,6 +18,7 @@ import (
 	"github.com/taglift/taglift/stream/internal/check"
 	"github.com/taglift/taglift/stream/internal/correlate"
 	"github.com/taglift/taglift/stream/internal/formula"
+	"github.com/taglift/taglift/stream/internal/graphs"
 	"github.com/taglift/taglift/stream/internal/window"
 )
 
@@ -37,6 +39,9 @@ type Definition struct {
 	lateness   time.Duration
 	uses       []Use
 	formulas   map[string]*formula.Formula // over tags, by their keys
+	// graph is set if it computes with RDF, and program once that is compiled.
+	graph   *graphs.Spec
+	program *graphs.Program
 }
 
 // settings are a stream's keys, as they are written.
@@ -56,6 +61,8 @@ type settings struct {
 	GroupBy   []string          `yaml:"group_by"`
 	Time      string            `yaml:"time"`
 	Lateness  *time.Duration    `yaml:"lateness"`
+
+	graphs.Settings
 }
 
 type checkSettings struct {
@@ -106,7 +113,8 @@ func Names(expression string) ([]string, error) {
 	return f.Names, nil
 }
 
-// Hash is the same for two definitions only if they give the same results.
+// Hash is the same for two definitions only if they give the same results from
+// the same Material.
 func (d *Definition) Hash() string {
 	text, _ := json.Marshal(d.settings) // They hold nothing that JSON cannot.
 	return hashOf(string(text))
@@ -119,9 +127,13 @@ func (d *Definition) stateHash() string {
 	for name, c := range d.Calculate {
 		formulas[name] = c.Expr
 	}
+	var graph any
+	if d.program != nil {
+		graph = d.program.State()
+	}
 	return hashOf(map[string]any{
 		"window": d.window, "ordered": d.window != nil && d.window.IsOrdered(d.functions()), "calculate": formulas, "pattern": d.Pattern,
-		"inputs": d.Inputs, "group_by": d.grouping, "time": d.Time, "lateness": d.lateness,
+		"inputs": d.Inputs, "group_by": d.grouping, "time": d.Time, "lateness": d.lateness, "graph": graph,
 	})
 }
 

@@ -4,8 +4,10 @@ import (
 	"fmt"
 
 	"github.com/taglift/taglift/message"
+	"github.com/taglift/taglift/rdf"
 	"github.com/taglift/taglift/stream/internal/correlate"
 	"github.com/taglift/taglift/stream/internal/formula"
+	"github.com/taglift/taglift/stream/internal/graphs"
 	"github.com/taglift/taglift/stream/internal/timeline"
 	"github.com/taglift/taglift/stream/internal/window"
 	"github.com/taglift/taglift/tag"
@@ -13,7 +15,7 @@ import (
 
 var errTooManyTags = fmt.Errorf("the stream has %d tags, and leaves out any more; select fewer", maxTags)
 
-// Result is something that a stream yields: a new reading, or else a Copy.
+// Result is something that a stream yields: a new reading, Quads or a Copy.
 type Result struct {
 	// Of is the tag or the group that it is about. That is the same pointer for
 	// as long as the mapping stays the same.
@@ -30,17 +32,22 @@ type Result struct {
 	// Causes are the IRIs of the observations behind a match.
 	Causes []string
 
+	// Quads are a message of their own, and may be kept: a query's result, or else
+	// a validation report.
+	Quads    []rdf.Quad
+	IsReport bool
+
 	Copy *Copy
 	// Received is the time on the gateway's clock at which it came about.
 	Received int64
 }
 
-// Copy is a reading or a gap that a stream passes on.
+// Copy is a reading, or a whole message, that a stream passes on.
 type Copy struct {
 	// From is the message that it is in, and nil for the mark of a silent tag.
 	From *message.Message
-	// Reading is nil for a gap. The mark of a tag that has been silent since a
-	// restart has no Series.
+	// Reading is nil for a whole message: a gap, plain RDF or a dead letter. The
+	// mark of a tag that has been silent since a restart has no Series.
 	Reading *message.Reading
 	// Check names the data-quality rule that marked the reading.
 	Check string
@@ -48,6 +55,8 @@ type Copy struct {
 	// for, or "" for the stream's own.
 	Late  bool
 	Route string
+	// Invalid says why it fails the stream's shapes, unless it is only flagged.
+	Invalid string
 }
 
 // ClockStep says that the gateway's clock was set forward.
@@ -59,6 +68,10 @@ type Counts struct {
 	// for, and Errors the failed expressions and other problems.
 	Late, Dropped, Errors uint64
 	LastError             string
+	// FailedRuns are the Errors of queries and validations, and Failing says that
+	// the last run was one. Invalid counts what has failed the shapes.
+	FailedRuns, Invalid uint64
+	Failing             bool
 }
 
 // Engine runs a definition. It is not safe for concurrent use.
@@ -67,6 +80,8 @@ type Engine struct {
 	yield      func(*Result)
 	runner     timeline.Runner // nil for a stream that passes readings on
 	machine    *formula.Machine
+	graphs     *graphs.Run // nil unless it computes with RDF
+	outside    Outside
 
 	clock    timeline.Clock
 	steps    []ClockStep
@@ -110,6 +125,9 @@ func (e *Engine) reset() {
 		host.Inputs = append(host.Inputs, in.name)
 	}
 	switch {
+	case d.graph != nil:
+		e.graphs = e.newGraphs(host.Rules)
+		e.runner = e.graphs.Runner
 	case d.window != nil:
 		e.runner = window.New(d.window, d.functions(), host.Rules, &e.clock, e.emit)
 	case d.Pattern != nil:

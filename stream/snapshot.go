@@ -65,6 +65,19 @@ func (saved *savedTag) tag() *message.Tag {
 	return t
 }
 
+// stateful is the part of an engine that has something open.
+type stateful interface {
+	Save(to *gob.Encoder) error
+	Load(from *gob.Decoder) error
+}
+
+func (e *Engine) operator() stateful {
+	if e.graphs != nil {
+		return e.graphs
+	}
+	return e.runner
+}
+
 // Snapshot returns all that is open, and all else that Restore needs.
 func (e *Engine) Snapshot() ([]byte, error) {
 	s := snapshot{Version: snapshotVersion, Hash: e.definition.stateHash(), Clock: e.clock, Seq: e.seq}
@@ -85,8 +98,8 @@ func (e *Engine) Snapshot() ([]byte, error) {
 	var out bytes.Buffer
 	encoder := gob.NewEncoder(&out)
 	err := encoder.Encode(s)
-	if err == nil && e.runner != nil {
-		err = e.runner.Save(encoder)
+	if operator := e.operator(); err == nil && operator != nil {
+		err = operator.Save(encoder)
 	}
 	return out.Bytes(), err
 }
@@ -109,8 +122,8 @@ func (e *Engine) Restore(data []byte) error {
 	var err error
 	if s.Hash != e.definition.stateHash() {
 		err = ErrRedefined
-	} else if e.runner != nil {
-		if err := e.runner.Load(decoder); err != nil {
+	} else if operator := e.operator(); operator != nil {
+		if err := operator.Load(decoder); err != nil {
 			e.reset()
 			return err
 		}

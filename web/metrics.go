@@ -60,6 +60,8 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		if stream.Derived {
 			m.add("stream_results_total", "Results of a derived stream.", float64(stream.Results))
 			m.add("stream_late_readings_total", "Readings that came after their window had closed.", float64(stream.Late))
+			m.add("stream_failed_runs_total", "Runs of a query or of shapes that failed, as over a limit.", float64(stream.FailedRuns))
+			m.add("stream_invalid_total", "Messages or readings that failed a stream's shapes.", float64(stream.Invalid))
 		}
 	}
 	for name, sink := range s.Sinks {

@@ -43,16 +43,17 @@ func keysOf() map[string][]string {
 		"sequence":   {"steps", "within", "unless", "trigger", "max_partial"},
 		"absence":    {"when", "within", "after", "trigger", "max_partial"},
 		"repetition": {"when", "within", "times", "unless", "trigger"},
+		"graph":      {"steps", "within", "unless", "max_partial"},
 		"held":       {"when", "for", "until"},
 	}
 }
 
 // Parse checks the pattern, which stands under the key pattern. compile reports
-// its own errors.
+// its own errors. The steps of a graph pattern are left to the package graphs.
 func (p *Pattern) Parse(options window.Options, compile func(key, text string) *formula.Formula) {
 	fail := func(key, format string, args ...any) { options.Errorf("pattern."+key, format, args...) }
 	takes, known := keysOf()[p.Type]
-	if types := []string{"sequence", "absence", "repetition", "held"}; p.Type == "" {
+	if types := []string{"sequence", "absence", "repetition", "held", "graph"}; p.Type == "" {
 		fail("type", "is required%s", suggest.Hint("", types))
 		return
 	} else if !known {
@@ -64,7 +65,11 @@ func (p *Pattern) Parse(options window.Options, compile func(key, text string) *
 			fail(key, "does not apply to the type %s, which takes %s", p.Type, strings.Join(takes, ", "))
 		}
 	}
-	if p.Type == "sequence" {
+	if p.Type == "graph" {
+		if len(p.Steps) < 2 || len(p.Steps) > maxSteps {
+			fail("steps", "must be 2 to %d graph patterns or files, as in [opened.rq, cooled.rq]", maxSteps)
+		}
+	} else if p.Type == "sequence" {
 		if len(p.Steps) < 2 || len(p.Steps) > maxSteps {
 			fail("steps", "must be 2 to %d conditions, as in [door_open, temp < 150]", maxSteps)
 		}
@@ -75,7 +80,7 @@ func (p *Pattern) Parse(options window.Options, compile func(key, text string) *
 		p.conditions = append(p.conditions, compile("pattern.when", p.When))
 	}
 	for key, text := range map[string]string{"after": p.After, "unless": p.Unless, "until": p.Until} {
-		if text != "" && slices.Contains(takes, key) { // No type takes two of these.
+		if text != "" && p.Type != "graph" && slices.Contains(takes, key) { // No type takes two of these.
 			p.conditions = append(p.conditions, compile("pattern."+key, text))
 		}
 	}
@@ -92,7 +97,9 @@ func (p *Pattern) Parse(options window.Options, compile func(key, text string) *
 		fail("trigger", "unknown value %q%s", p.Trigger, suggest.Hint(p.Trigger, []string{"change", "reading"}))
 	}
 	if !options.Has("pattern.max_partial") {
-		p.MaxPartial = max(defaultPartials, p.Times)
+		if p.MaxPartial = max(defaultPartials, p.Times); p.Type == "graph" {
+			p.MaxPartial *= 10 // Its one key is the whole site.
+		}
 	} else if p.MaxPartial < 1 || p.MaxPartial > maxPartials {
 		fail("max_partial", "must be from 1 to %d", maxPartials)
 	}

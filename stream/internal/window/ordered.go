@@ -51,9 +51,7 @@ func (o *ordered) Take(key int, s *Sequence, at, _ int64, events *[]timeline.Eve
 		switch {
 		case e.Kind != timeline.Reading:
 		case w.Type == "session":
-			if s.End = min(at+w.Gap, w.End); w.Size > 0 {
-				s.End = min(s.End, s.Start+w.Size)
-			}
+			s.End = w.sessionEnd(s.Start, at)
 		case w.Type == "count":
 			if s.End, s.Weight = at+1, s.Weight+e.Weight; s.Weight >= w.Size {
 				o.close(key, s)

@@ -10,6 +10,23 @@ import (
 // New returns the runner of a window.
 func New(w *Spec, f *aggregate.Functions, rules timeline.Rules, clock *timeline.Clock, emit timeline.Emit) timeline.Runner {
 	p := &paned{Spec: w, functions: f, emit: emit}
+	switch rules = w.paced(rules); w.Type {
+	case "tumbling", "sliding":
+		p.grid = w.newGrid(w.pane(), rules.Pace, w.Shifts)
+	case "landmark":
+		if p.grid = w.newGrid(w.Step, w.Step, nil); w.Size > 0 || len(w.Shifts) > 0 {
+			p.periods = w.newGrid(w.Size, w.Size, w.Shifts)
+		}
+	}
+	if rules.Instants = w.IsOrdered(f); rules.Instants {
+		return timeline.NewSet[[]timeline.Event, Sequence](&ordered{panes: p}, rules, clock)
+	}
+	rules.Independent = w.Type == "tumbling"
+	return timeline.NewSet[aggregate.Summary, State](p, rules, clock)
+}
+
+// paced returns rules with the window's Pace and Length.
+func (w *Spec) paced(rules timeline.Rules) timeline.Rules {
 	switch w.Type {
 	case "session":
 		rules.Length = w.Gap
@@ -20,17 +37,8 @@ func New(w *Spec, f *aggregate.Functions, rules timeline.Rules, clock *timeline.
 		if len(w.Shifts) > 0 {
 			rules.Length = int64(day) + w.Fill
 		}
-		if w.Type != "landmark" {
-			p.grid = w.newGrid(w.pane(), rules.Pace, w.Shifts)
-		} else if p.grid = w.newGrid(w.Step, w.Step, nil); w.Size > 0 || len(w.Shifts) > 0 {
-			p.periods = w.newGrid(w.Size, w.Size, w.Shifts)
-		}
 	}
-	if rules.Instants = w.IsOrdered(f); rules.Instants {
-		return timeline.NewSet[[]timeline.Event, Sequence](&ordered{panes: p}, rules, clock)
-	}
-	rules.Independent = w.Type == "tumbling"
-	return timeline.NewSet[aggregate.Summary, State](p, rules, clock)
+	return rules
 }
 
 // IsOrdered reports whether readings must be put in order before they are summed up.

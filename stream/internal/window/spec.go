@@ -197,11 +197,22 @@ func (w *Spec) pane() int64 {
 	if len(w.Shifts) > 0 {
 		return int64(day) / int64(len(w.Shifts))
 	}
-	a, b := w.Size, w.Step
+	return gcd(w.Size, w.Step)
+}
+
+func gcd(a, b int64) int64 {
 	for b != 0 {
 		a, b = b, a%b
 	}
 	return a
+}
+
+// sessionEnd returns when a session ends, if nothing follows its last reading.
+func (w *Spec) sessionEnd(start, last int64) int64 {
+	if w.Size > 0 {
+		return min(last+w.Gap, w.End, start+w.Size)
+	}
+	return min(last+w.Gap, w.End)
 }
 
 // Covers reports whether a time is between the optional start and end.
