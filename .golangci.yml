@@ -252,7 +252,7 @@ linters:
         # Of internal/, the layers may use only the small helpers, which use only each other.
         only-helpers:
           files:
-            - "${base-path}/{tag,rdf,message,broker,config,southbound,mapping,store,stream,northbound,pipeline,fleet,web}/**"
+            - "${base-path}/{tag,rdf,message,broker,config,southbound,mapping,store,stream,northbound,pipeline,fleet}/**"
             - "!$test"
           list-mode: lax
           deny:
@@ -261,13 +261,24 @@ linters:
           allow: &helpers
             - github.com/taglift/taglift/internal/backoff
             - github.com/taglift/taglift/internal/box
+            - github.com/taglift/taglift/internal/ddl
             - github.com/taglift/taglift/internal/fsutil
+            - github.com/taglift/taglift/internal/protofile
             - github.com/taglift/taglift/internal/quantity
+            - github.com/taglift/taglift/internal/sensitive
             - github.com/taglift/taglift/internal/suggest
             - github.com/taglift/taglift/internal/textfile
 
+        # The pages share with the commands what both do, but do not reach the commands.
+        web-no-commands:
+          files: ["${base-path}/web/**", "!$test"]
+          deny:
+            - {pkg: github.com/taglift/taglift/internal/cli, desc: &above the commands are above the pages}
+            - {pkg: github.com/taglift/taglift/internal/daemon, desc: *above}
+            - {pkg: github.com/taglift/taglift/internal/demo, desc: *above}
+
         helpers:
-          files: ["${base-path}/internal/{backoff,box,fsutil,quantity,suggest,textfile}/**", "!$test"]
+          files: ["${base-path}/internal/{backoff,box,ddl,fsutil,protofile,quantity,sensitive,suggest,textfile}/**", "!$test"]
           list-mode: lax
           deny: *project
           allow: *helpers
