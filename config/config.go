@@ -35,6 +35,9 @@ type Config struct {
 	SQL     SQL               `yaml:"sql"`
 	// Services are the endpoints that a query may ask.
 	Services map[string]Service `yaml:"services"`
+	Query    Query              `yaml:"query"`
+	// Shapes are files, and the names of built-in templates.
+	Shapes []string `yaml:"shapes"`
 	// Rest is the whole file, and decodes the keys of the mapping.
 	Rest *Section `yaml:",rest"`
 
@@ -96,6 +99,7 @@ func (o Overlay) Load(path string, report *Report) *Config {
 		return nil
 	}
 	c := &Config{Store: Store{WhenFull: "block", CommitEvery: 200 * time.Millisecond}, Web: Web{Listen: "127.0.0.1:8080"}}
+	c.Query = DefaultQuery()
 	root.Decode(c)
 	if c.Version != "1" {
 		root.Errorf("version", "must be 1")
@@ -105,6 +109,7 @@ func (o Overlay) Load(path string, report *Report) *Config {
 	c.checkWeb()
 	c.checkClock()
 	c.readSQL(o)
+	c.checkQuery()
 	c.findOutputs()
 	c.checkSources()
 	c.checkStreams()

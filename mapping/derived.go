@@ -24,6 +24,7 @@ type Derivation struct {
 	// template is for its new readings, and matches for those that point to
 	// others. own is the stream's own, if any, which copies take too.
 	template, matches, own *message.Template
+	wheres                 map[*message.Template]*where
 	calculated             map[string]message.Tag
 }
 
@@ -31,6 +32,7 @@ type Derivation struct {
 // Of s it takes Options, which are the stream's, Report and Read.
 func (m *Mapping) Derivation(stream, template string, s Setup) *Derivation {
 	d := &Derivation{mapping: m, stream: stream, template: m.templates[m.template], calculated: map[string]message.Tag{}}
+	d.wheres = maps.Clone(m.wheres)
 	// Only a template that names the procedure keeps a result from being taken
 	// for a measurement.
 	if d.template == nil || !d.template.Uses("procedure") {
@@ -40,7 +42,7 @@ func (m *Mapping) Derivation(stream, template string, s Setup) *Derivation {
 		d.matches = m.templates[defaultTemplate]
 	}
 	if template != "" {
-		scratch := &Mapping{prefixes: m.prefixes, templates: maps.Clone(m.templates)}
+		scratch := &Mapping{prefixes: m.prefixes, templates: maps.Clone(m.templates), wheres: d.wheres}
 		l := loader{Mapping: scratch, options: s.Options, report: s.Report, read: s.Read}
 		if l.read == nil {
 			l.read = textfile.Read
@@ -51,8 +53,9 @@ func (m *Mapping) Derivation(stream, template string, s Setup) *Derivation {
 			d.template, d.matches = d.own, d.own
 		}
 	}
-	var err error
-	if d.matches, err = d.matches.WithCauses(); err != nil {
+	if matches, err := d.matches.WithCauses(); err == nil {
+		d.wheres[matches], d.matches = d.wheres[d.matches], matches
+	} else {
 		d.matches, _ = m.templates[defaultTemplate].WithCauses() // That has room for them.
 	}
 	return d
@@ -116,7 +119,7 @@ func (d *Derivation) series(of Derived) *message.Series {
 		}
 	}
 	t.Name, t.Label = d.stream+"/"+t.Name+"/"+last, t.Label+" ("+label+")"
-	return message.NewSeries(template, t)
+	return d.wheres[template].series(template, t, nil)
 }
 
 // Aggregate returns the series of a derived stream's function over a tag, in the
@@ -168,6 +171,7 @@ func (d *Deriver) Result(of Derived, r message.Reading, causes []string) message
 	for _, cause := range causes {
 		r.Extra = append(r.Extra, rdf.IRI(cause))
 	}
+	d.wheres[r.Series.Template()].complete(&r, r.Time, nil)
 	return r
 }
 
@@ -179,13 +183,21 @@ func (d *Deriver) Copy(of *message.Tag, r message.Reading, check string) message
 		return r
 	}
 	template := cmp.Or(d.own, d.mapping.templates[d.mapping.template])
-	if old != nil && d.own == nil {
-		template = old.Template()
+	where, keeps := d.wheres[template], old != nil && d.own == nil
+	if keeps {
+		template, where = old.Template(), nil // Its BINDs' results stay as they were stored.
 	}
 	if check != "" {
 		template = d.withCheck(template)
 	}
-	r.Series = d.reuse(derivedKey{name: of.Name, marked: check != ""}, of, func() *message.Series { return message.NewSeries(template, *of) })
+	r.Series = d.reuse(derivedKey{name: of.Name, marked: check != ""}, of, func() *message.Series {
+		if keeps {
+			t := *of
+			t.Own = old.Own
+			return message.NewSeries(template, t)
+		}
+		return where.series(template, *of, nil)
+	})
 
 	var oldNames []string
 	if old != nil {
@@ -201,6 +213,7 @@ func (d *Deriver) Copy(of *message.Tag, r message.Reading, check string) message
 		}
 	}
 	r.Extra = extra
+	where.complete(&r, r.Time, nil)
 	return r
 }
 

@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -80,6 +81,7 @@ func (l *Lifter) Lift(lifted []message.Reading, readings []tag.Reading, a *Arriv
 	}
 	var extras []rdf.Term
 	var extrasOf *message.Template
+	first := len(lifted)
 	for i := range readings {
 		in := &readings[i]
 		t := l.tagAt(place{in.Address, in.Member})
@@ -107,7 +109,20 @@ func (l *Lifter) Lift(lifted []message.Reading, readings []tag.Reading, a *Arriv
 			lifted = append(lifted, t.last)
 		}
 	}
+	l.Bind(lifted[first:], a.Received)
 	return lifted, overLimit
+}
+
+// Bind works out the BINDs of their templates for readings that the lifter has
+// just given. Lift does so itself; it is for Stale marks, and for readings that
+// have been changed since.
+func (l *Lifter) Bind(readings []message.Reading, received int64) {
+	for i := 0; len(l.mapping.wheres) > 0 && i < len(readings); i++ {
+		r := &readings[i]
+		if t := l.tags[place{r.Series.Address, r.Series.Member}]; t != nil {
+			t.where.complete(r, received, nil)
+		}
+	}
 }
 
 // stamp gives a reading its value, time and quality.
@@ -215,11 +230,27 @@ func (l *Lifter) StaleRecalled(lifted []message.Reading, at int64) []message.Rea
 	for _, s := range slices.SortedFunc(maps.Values(l.recalled), byName) {
 		if t := l.tagAt(place{s.Address, s.Member}); t != nil {
 			t.markStale(at)
+			s = l.revive(t, s)
 		}
 		lifted = append(lifted, staleReading(s, at))
 	}
 	clear(l.recalled)
 	return lifted
+}
+
+// revive returns the series for the mark of a recalled tag. A stored template has
+// lost its BINDs, so a tag whose template has some takes that as it now is.
+func (l *Lifter) revive(t *liveTag, stored *message.Series) *message.Series {
+	m := l.mapping
+	if len(m.wheres) == 0 {
+		return stored
+	}
+	cs := m.cellsOf(&identity{source: l.source, address: t.address, member: t.member})
+	template := m.templates[cmp.Or(cs.text(colTemplate), m.template)]
+	if t.where, t.mapping = m.wheres[template], nil; t.where == nil {
+		return stored
+	}
+	return t.where.series(template, stored.Tag, nil)
 }
 
 func staleReading(s *message.Series, at int64) message.Reading {
@@ -252,7 +283,7 @@ func bindExtras(template *message.Template, properties []tag.Property) (terms []
 	for _, variable := range variables {
 		var term rdf.Term
 		for _, p := range slices.Backward(properties) {
-			if p.Name == strings.TrimPrefix(variable, propertyPrefix) {
+			if name, ok := strings.CutPrefix(variable, propertyPrefix); ok && p.Name == name {
 				term = rdf.String(p.Value)
 			}
 		}

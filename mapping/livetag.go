@@ -28,6 +28,7 @@ type liveTag struct {
 	meta       *tag.Meta
 	properties []tag.Property
 	series     *message.Series
+	where      *where
 	transform  *value.Transform
 	deadband   *value.Deadband
 
@@ -118,6 +119,8 @@ func (l *Lifter) resolve(t *liveTag, meta *tag.Meta, properties []tag.Property) 
 	if err != nil {
 		problems = append(problems, err.Error())
 	}
+	s.Source, s.Address, s.Member, s.Name, s.Label = l.source, t.address, t.member, name, cmp.Or(s.Label, name)
+	series := m.wheres[s.template].series(s.template, s.Tag, func(e BindError) { problems = append(problems, e.Error()) })
 	if err = nil; problems != nil {
 		err = errors.New(strings.Join(problems, "; "))
 	}
@@ -127,9 +130,8 @@ func (l *Lifter) resolve(t *liveTag, meta *tag.Meta, properties []tag.Property) 
 		l.warn("value of "+t.String(), nil)
 	}
 
-	s.Source, s.Address, s.Member, s.Name, s.Label = l.source, t.address, t.member, name, cmp.Or(s.Label, name)
-	t.transform, t.deadband = s.transform, s.deadband
-	if series := message.NewSeries(s.template, s.Tag); t.series == nil || t.series.Key() != series.Key() {
+	t.transform, t.deadband, t.where = s.transform, s.deadband, m.wheres[s.template]
+	if t.series == nil || t.series.Key() != series.Key() {
 		t.series = series
 	}
 }

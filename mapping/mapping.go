@@ -62,6 +62,7 @@ type Mapping struct {
 
 	template  string // the default one
 	templates map[string]*message.Template
+	wheres    map[*message.Template]*where
 
 	rules          []rule
 	ruleProperties []string // that any rule looks at
@@ -104,9 +105,9 @@ func Load(s Setup) *Mapping {
 	s.Options.Decode(&settings)
 	l := loader{options: s.Options, report: s.Report, read: s.Read, ownColumns: map[string]bool{}, Mapping: &Mapping{
 		site: s.Site, base: s.Base, vocabulary: cmp.Or(s.Vocabulary, s.Base), sources: s.Sources, streams: s.Streams,
-		prefixes: standardPrefixes(), maxTags: settings.MaxTags, template: settings.Template,
+		prefixes: StandardPrefixes(), maxTags: settings.MaxTags, template: settings.Template,
 		templates: map[string]*message.Template{}, byAddress: map[address]*row{}, byName: map[string]*row{},
-		units: map[string]unit.Unit{},
+		units: map[string]unit.Unit{}, wheres: map[*message.Template]*where{},
 	}}
 	l.equipment, l.unknownTypes = map[string][]*signal{}, map[string]bool{}
 	if l.read == nil {

@@ -49,7 +49,7 @@ func (m *Mapping) specify(cs cells, meta *tag.Meta, fail func(column, error)) sp
 	} else if property.text != "" {
 		s.Property, s.PropertyLabel = m.vocabulary+"property/"+message.EscapePath(property.text), property.text
 	}
-	s.Own = ownBindings(cs, s.template)
+	s.Own = ownBindings(cs, m.ownVariablesOf(s.template))
 
 	t := value.Transform{Datatype: parseRequest(cs, fail).Datatype}
 	scale, offset := parseCell(cs, colScale, value.ParseNumber, fail), parseCell(cs, colOffset, value.ParseNumber, fail)
@@ -116,15 +116,15 @@ func (m *Mapping) lookUpUnit(text string) (unit.Unit, error) {
 }
 
 // ownBindings binds the user's own columns, where the template uses them.
-func ownBindings(cs cells, template *message.Template) (own []message.Binding) {
+func ownBindings(cs cells, variables []string) (own []message.Binding) {
 	for _, c := range cs {
 		if c.column == colEquipment {
 			c.own = columnNames[colEquipment]
 		}
-		if c.own == "" || c.text == "" || template == nil {
+		if c.own == "" || c.text == "" {
 			continue
 		}
-		for _, variable := range template.OwnVariables() {
+		for _, variable := range variables {
 			if strings.EqualFold(variable, c.own) && !slices.ContainsFunc(own, func(b message.Binding) bool { return b.Variable == variable }) {
 				own = append(own, message.Binding{Variable: variable, Term: rdf.String(c.text)})
 			}

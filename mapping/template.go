@@ -1,9 +1,11 @@
 package mapping
 
 import (
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -51,8 +53,8 @@ func BuiltinTemplate(name string) (string, error) {
 	return string(text), nil
 }
 
-// standardPrefixes need no declaration, in templates and in the tag table.
-func standardPrefixes() []rdf.Prefix {
+// StandardPrefixes need no declaration, in templates, queries and the tag table.
+func StandardPrefixes() []rdf.Prefix {
 	return []rdf.Prefix{
 		{Name: "rdf", IRI: rdf.RDF},
 		{Name: "rdfs", IRI: "http://www.w3.org/2000/01/rdf-schema#"},
@@ -77,7 +79,7 @@ func (l *loader) loadTemplate(name string) error {
 		return nil
 	}
 	text, err := BuiltinTemplate(name)
-	path, prefixes := name, standardPrefixes()
+	path, prefixes := name, StandardPrefixes()
 	if strings.ContainsAny(name, "./") {
 		path, prefixes = l.options.Path(name), l.prefixes
 		if text, err = l.read(path, maxTemplateSize); err != nil {
@@ -104,15 +106,28 @@ func (l *loader) compile(path, text string, prefixes []rdf.Prefix) *message.Temp
 		return nil
 	}
 	known := append(message.Variables(), columnNames[colEquipment])
+	where, lines, readsValue := l.compileWhere(path, parsed), maps.Clone(parsed.Lines), false
+	inWhere := map[string]bool{}
+	for _, b := range parsed.Binds {
+		known, readsValue = append(known, b.Variable), readsValue || slices.Contains(b.Reads, "value")
+		for _, name := range b.Reads {
+			inWhere[name], lines[rdf.Variable(name)] = true, cmp.Or(lines[rdf.Variable(name)], b.Line)
+		}
+	}
 	var extras []string
-	for term, line := range parsed.Lines {
+	for term, line := range lines {
 		switch name := term.Value(); {
-		case term.Kind() != rdf.KindVariable || slices.Contains(known, name):
+		case term.Kind() != rdf.KindVariable:
+		case where.varies(name):
+			if mentions(parsed.Triples, term) {
+				extras = append(extras, name)
+			}
+		case slices.Contains(known, name):
 		case strings.HasPrefix(name, propertyPrefix):
 			extras = append(extras, name)
 		case strings.HasPrefix(name, ownPrefix):
 			l.ownVariables = append(l.ownVariables, use{name, path, line})
-		default:
+		case !inWhere[name]: // compileWhere has judged the others.
 			l.report.Errorf(path, line, "unknown variable ?%s%s", name, suggest.Hint(name, known))
 		}
 	}
@@ -123,10 +138,20 @@ func (l *loader) compile(path, text string, prefixes []rdf.Prefix) *message.Temp
 			l.report.Errorf(path, parsed.Lines[rdf.Variable(bad.Variable)], "%v", err)
 		}
 	}
-	if err == nil && !slices.ContainsFunc([]string{"observation", "result", "value"}, template.Uses) {
+	if err == nil && !readsValue && !slices.ContainsFunc([]string{"observation", "result", "value"}, template.Uses) {
 		l.report.Errorf(path, 1, "the template says nothing about a reading; it needs ?observation or ?value")
 	}
+	if template != nil && where != nil {
+		l.wheres[template] = where
+	}
 	return template
+}
+
+func mentions(triples []rdf.Triple, term rdf.Term) bool {
+	return slices.ContainsFunc(triples, func(t rdf.Triple) bool {
+		return t.Subject == term || t.Predicate == term || t.Object == term ||
+			t.Object.Kind() == rdf.KindTriple && mentions([]rdf.Triple{t.Object.Triple()}, term)
+	})
 }
 
 // use is a place where a template uses a variable.

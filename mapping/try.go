@@ -10,6 +10,7 @@ import (
 
 	"github.com/taglift/taglift/internal/textfile"
 	"github.com/taglift/taglift/message"
+	"github.com/taglift/taglift/rdf"
 	"github.com/taglift/taglift/tag"
 )
 
@@ -47,6 +48,7 @@ func (t trialReport) Errorf(_ string, line int, format string, args ...any) {
 func (m *Mapping) trial() (*loader, *trial) {
 	t, copied := &trial{}, *m
 	copied.templates, copied.ruleProperties = maps.Clone(m.templates), slices.Clone(m.ruleProperties)
+	copied.wheres = maps.Clone(m.wheres)
 	return &loader{Mapping: &copied, options: t, report: trialReport{t}, ownColumns: map[string]bool{}, read: func(string, int64) (string, error) {
 		return BuiltinTemplate(defaultTemplate) // Whether the file is good shows when the mapping is loaded.
 	}}, t
@@ -112,32 +114,37 @@ func (m *Mapping) TryEquipment(name string, e Equipment) []Problem {
 	return t.problems
 }
 
+// Trial is a template that is being tried out; see Mapping.Sample.
+type Trial struct {
+	mapping  *Mapping
+	template *message.Template
+	builtin  string // the template that has the same text, if any
+}
+
+// Definition returns what the template was made from; see message.Template.
+func (t *Trial) Definition() (prefixes []rdf.Prefix, triples []rdf.Triple, extras []string) {
+	return t.template.Definition()
+}
+
 // TryTemplate compiles the text of a template of the user's own. It returns nil
 // with any problem.
-func (m *Mapping) TryTemplate(text string) (*message.Template, []Problem) {
+func (m *Mapping) TryTemplate(text string) (*Trial, []Problem) {
 	text, err := textfile.Decode([]byte(text), maxTemplateSize)
 	if err != nil {
 		return nil, []Problem{{Line: 1, Message: err.Error()}}
 	}
 	l, t := m.trial()
-	if template := l.compile("", text, m.prefixes); t.problems == nil {
-		return template, nil
+	tried := &Trial{mapping: l.Mapping, template: l.compile("", text, m.prefixes)}
+	if t.problems != nil {
+		slices.SortStableFunc(t.problems, func(a, b Problem) int { return cmp.Or(a.Line-b.Line, cmp.Compare(a.Message, b.Message)) })
+		return nil, slices.Compact(t.problems)
 	}
-	slices.SortStableFunc(t.problems, func(a, b Problem) int { return cmp.Or(a.Line-b.Line, cmp.Compare(a.Message, b.Message)) })
-	return nil, t.problems
-}
-
-// Series returns the series that a tag has under this mapping, or would have with
-// another template if that is not nil. It returns nil if its own has errors.
-func (m *Mapping) Series(t Tag, template *message.Template) *message.Series {
-	d := m.Define(t)
-	s := m.specify(d.cells, t.Meta, func(column, error) {})
-	if template = cmp.Or(template, s.template); template == nil {
-		return nil
+	for _, name := range BuiltinTemplates() {
+		if builtin, _ := BuiltinTemplate(name); builtin == text {
+			tried.builtin = name
+		}
 	}
-	s.Source, s.Address, s.Member, s.Name, s.Label = t.Source, t.Address, t.Member, d.Name, cmp.Or(s.Label, d.Name)
-	s.Own = ownBindings(d.cells, template)
-	return message.NewSeries(template, s.Tag)
+	return tried, nil
 }
 
 // Rescale returns what the value of a tag that runs under another mapping would be
@@ -171,3 +178,6 @@ func (m *Mapping) Prefixes() map[string]string {
 	}
 	return prefixes
 }
+
+// Namespaces returns the same in their order. The result must not be changed.
+func (m *Mapping) Namespaces() []rdf.Prefix { return m.prefixes }

@@ -14,8 +14,11 @@ import (
 
 // Expand returns all of the message's statements. A Renderer gives the same as
 // text, much faster.
-func (m *Message) Expand() []rdf.Quad {
-	quads := slices.Clone(m.Quads)
+func (m *Message) Expand() []rdf.Quad { return m.AppendQuads(nil) }
+
+// AppendQuads appends what Expand returns.
+func (m *Message) AppendQuads(quads []rdf.Quad) []rdf.Quad {
+	quads = append(quads, m.Quads...)
 	for i := range m.Readings {
 		r := &m.Readings[i]
 		t := r.Series.template
@@ -40,7 +43,7 @@ func Context(series ...*Series) Message {
 		if i == 0 {
 			m.Source, m.prefixes = s.Source, s.template.prefixes
 		}
-		for _, q := range s.context(strconv.Itoa(i)) {
+		for _, q := range s.AppendContext(nil, i) {
 			if !seen[q] {
 				seen[q] = true
 				m.Quads = append(m.Quads, q)
@@ -53,10 +56,11 @@ func Context(series ...*Series) Message {
 	return m
 }
 
-// context describes the tag, and then each level of its asset path.
-func (s *Series) context(scope string) []rdf.Quad {
-	t := s.template
-	quads := t.instantiate(nil, t.context, s.bound, scope, s.term)
+// AppendContext describes the tag, and then each level of its asset path. It may
+// repeat a triple. Its blank nodes differ from those of a call with another number.
+func (s *Series) AppendContext(quads []rdf.Quad, number int) []rdf.Quad {
+	t, scope := s.template, strconv.Itoa(number)
+	quads = t.instantiate(quads, t.context, s.bound, scope, s.term)
 	if s.Feature == "" {
 		return quads
 	}
@@ -67,7 +71,7 @@ func (s *Series) context(scope string) []rdf.Quad {
 		if depth < len(parts)-1 {
 			asset = rdf.IRI(AssetIRI(s.Base, strings.Join(parts[:depth+1], "/")))
 		}
-		level := map[role]rdf.Term{roleAsset: asset, roleAssetLabel: textOrNone(part), roleParent: parent}
+		level := [roleCount]rdf.Term{roleAsset: asset, roleAssetLabel: textOrNone(part), roleParent: parent}
 		bound := s.bound
 		for i, v := range t.vars {
 			if !level[v.role].IsZero() {

@@ -170,7 +170,7 @@ func (t *Template) check(triple rdf.Triple, perReading bool) (errs []error) {
 		switch v := t.vars[t.indexOf(term.Value())]; {
 		case place < 2 && (v.role == roleCause || v.role == roleCheck):
 			errs = append(errs, &VariableError{v.name, "can only be the object of a triple"})
-		case place < 2 && !v.role.isIRI():
+		case place < 2 && !v.mayBeIRI():
 			errs = append(errs, &VariableError{v.name, "is a literal, so it can only be the object of a triple"})
 		case perReading && v.role.ofAsset():
 			errs = append(errs, &VariableError{v.name, "describes the asset tree, and cannot be in a triple about a reading; use ?feature"})

@@ -1,5 +1,7 @@
 package message
 
+import "strings"
+
 // role is what a template's variable stands for.
 type role uint8
 
@@ -88,6 +90,13 @@ type variable struct {
 	name  string
 	role  role
 	extra int // the place in Reading.Extra, for roleExtra
+}
+
+// mayBeIRI also holds for the result of a BIND, which is left unbound if it does
+// not fit its place. Columns and the properties of a payload are text.
+func (v variable) mayBeIRI() bool {
+	isText := strings.HasPrefix(v.name, "x_") || strings.HasPrefix(v.name, "p_") || v.name == "equipment"
+	return v.role.isIRI() || (v.role == roleOwn || v.role == roleExtra) && !isText
 }
 
 // varSet has a bit for each variable of a template.

@@ -31,6 +31,7 @@ type Gateway struct {
 	steps     *clockWatch
 	frontiers frontiers
 	profiles  profiles
+	queries   turnstile
 	watcher   *task
 	blockedAt time.Time // the watcher's: the start of a blockage that has no gap yet
 	vitals

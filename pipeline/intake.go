@@ -139,6 +139,7 @@ func (in *intake) lift(readings []tag.Reading, arrival *mapping.Arrival, doubted
 	}
 	if doubted {
 		doubtTimes(in.lifted)
+		in.lifter.Bind(in.lifted, arrival.Received)
 	}
 	return in.appendReadings(in.lifted, arrival.Received, refused)
 }
@@ -243,7 +244,9 @@ func (in *intake) appendMarks(ctx context.Context, mark func() []message.Reading
 		if in.gateway.clock.Doubted() {
 			doubtTimes(marks)
 		}
-		if _, err := in.appendReadings(marks, receiptTime(in.now()), nil); err != nil {
+		received := receiptTime(in.now())
+		in.lifter.Bind(marks, received)
+		if _, err := in.appendReadings(marks, received, nil); err != nil {
 			return err
 		}
 	}

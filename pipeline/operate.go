@@ -27,7 +27,7 @@ func (g *Gateway) Plan() *Plan { return g.now.Load().plan }
 // Log returns a stream's stored messages.
 func (g *Gateway) Log(stream string) (*store.Log, error) {
 	if known := g.Plan().Config.StreamNames(); !slices.Contains(known, stream) && !slices.Contains(g.store.Streams(), stream) {
-		return nil, fmt.Errorf("there is no stream %q%s", stream, suggest.Hint(stream, known))
+		return nil, noStream(stream, known)
 	}
 	return g.store.Log(stream), nil
 }

@@ -48,6 +48,7 @@ type Plan struct {
 	sinks   map[string]*sinkPlan
 	// services answers the SERVICE patterns of every query.
 	services *federate.Client
+	shapes   siteShapes
 }
 
 type sourcePlan struct {
@@ -99,6 +100,7 @@ func (l Loader) Load() (*Plan, error) {
 			p.sinks[name] = l.planSink(c, name, connector)
 		}
 	}
+	p.shapes = loadSiteShapes(c, p.Mapping, l.Overlay, &report)
 	warnOfUnreadStreams(c)
 	if err := report.Err(); err != nil {
 		return nil, err

@@ -149,8 +149,8 @@ func (f *forecast) addSource(m *mapping.Mapping, name string, s *sourcePlan) {
 func foretell(m *mapping.Mapping, source, address string, kind ddl.Kind) (c column) {
 	t := mapping.Tag{Source: source, Address: address}
 	c.Tag = message.Tag{Source: source, Address: address}
-	if series := m.Series(t, nil); series != nil {
-		c.Tag = series.Tag
+	if sample := m.Sample(t, nil); sample != nil {
+		c.Tag = sample.Series.Tag
 	}
 	if d := m.Define(t); d.Cell("datatype").Text == "" && d.Cell("states").Text == "" {
 		c.Example = map[ddl.Kind]any{ddl.Bigint: 0, ddl.Float: 0.0, ddl.String: "", ddl.Bytea: "", ddl.Boolean: false, ddl.Datetime: time.Time{}}[kind]

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/taglift/taglift/internal/probe"
+	"github.com/taglift/taglift/mapping"
 	"github.com/taglift/taglift/pipeline"
 	"github.com/taglift/taglift/southbound"
 )
@@ -26,6 +28,9 @@ func (c *checkCommand) Run(e *env) error {
 	for _, warning := range plan.Warnings {
 		fmt.Fprintln(e.stderr, warning)
 	}
+	if err := validate(e, plan); err != nil {
+		return err
+	}
 	rows, rules := plan.Mapping.Size()
 	fmt.Fprintf(e.stdout, "%s is valid: %s, %s, %s, %s, %s\n", loader.Path, count(len(plan.Config.Sources), "source"),
 		count(rows, "tag"), count(rules, "rule"), count(len(plan.Config.Streams), "derived stream"), count(len(plan.Config.Sinks), "sink"))
@@ -33,6 +38,35 @@ func (c *checkCommand) Run(e *env) error {
 		return c.connect(e, plan)
 	}
 	return nil
+}
+
+// validate says how samples of the tags fail the shapes, and fails for a violation.
+func validate(e *env, plan *pipeline.Plan) (failure error) {
+	faults, err := plan.Validate(e.ctx)
+	for _, f := range faults {
+		level, others := "warning: ", ""
+		if !f.Warning {
+			level, failure = "", errSaid
+		}
+		if f.Others > 0 {
+			others = fmt.Sprintf(" (and the same for %s)", count(f.Others, "more tag"))
+		}
+		fmt.Fprintf(e.stderr, "%s:%d: %s%s: %s%s\n", plan.Mapping.Table(), f.Line, level, plain(f.Tag), plain(f.Message), others)
+	}
+	return cmp.Or(err, failure)
+}
+
+type shapesCommand struct {
+	Template string `arg:"" default:"sosa" help:"sosa, sosa-qudt, saref or saref3."`
+}
+
+func (c *shapesCommand) Run(e *env) error {
+	text, err := mapping.BuiltinShapes(c.Template)
+	if err != nil {
+		return usageError(err.Error())
+	}
+	_, err = fmt.Fprint(e.stdout, text)
+	return err
 }
 
 // trial is the result of trying one connection.

@@ -31,7 +31,7 @@ type commands struct {
 	Run     runCommand     `cmd:"" help:"Collect, store and forward. SIGHUP reloads, SIGTERM stops."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 
-	Check    checkCommand    `cmd:"" group:"Setting up" help:"Check the configuration, the tag table and the templates."`
+	Check    checkCommand    `cmd:"" group:"Setting up" help:"Check the configuration, the tag table, the templates and a sample of each tag."`
 	Browse   browseCommand   `cmd:"" group:"Setting up" help:"List what a source has, with live values."`
 	Tags     tagsCommand     `cmd:"" group:"Setting up" help:"Import a tag list or a register map."`
 	SQL      sqlCommand      `cmd:"" name:"sql" group:"Setting up" help:"Create, list, describe, replace or drop streams with statements."`
@@ -39,11 +39,13 @@ type commands struct {
 	Trust    trustCommand    `cmd:"" group:"Setting up" help:"List, approve or withdraw servers' certificates."`
 	Context  contextCommand  `cmd:"" group:"Setting up" help:"Print the RDF that describes the tags and assets."`
 	Template templateCommand `cmd:"" group:"Setting up" help:"Print a built-in template, to start your own from."`
+	Shapes   shapesCommand   `cmd:"" group:"Setting up" help:"Print the SHACL shapes of a built-in template."`
 	Ontology ontologyCommand `cmd:"" group:"Setting up" help:"Print the definitions of the urn:taglift: terms."`
 
 	Status      statusCommand      `cmd:"" group:"Operating" help:"Show sources, backlogs, room and problems."`
 	Reload      reloadCommand      `cmd:"" group:"Operating" help:"Have the running gateway apply its changed configuration."`
 	Export      exportCommand      `cmd:"" group:"Operating" help:"Print stored messages as an RDF Message Log."`
+	Query       queryCommand       `cmd:"" group:"Operating" help:"Run a SPARQL query over the latest values, stored time or files."`
 	Replay      replayCommand      `cmd:"" group:"Operating" help:"Send stored messages to a sink again."`
 	DeadLetters deadLettersCommand `cmd:"" group:"Operating" help:"Deal with what could not be read or delivered."`
 	Forget      forgetCommand      `cmd:"" group:"Operating" help:"Give up the backlog of a sink that was removed."`

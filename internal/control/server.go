@@ -27,6 +27,7 @@ func Handler(g *pipeline.Gateway, loader pipeline.Loader) http.Handler {
 	handle(mux, "forget", func(_ context.Context, sink string) ([]pipeline.Orphan, error) { return g.Forget(sink) })
 	handle(mux, "context", func(_ context.Context, format string) ([]byte, error) { return RenderContext(g.Context(), format) })
 	handle(mux, "letters", func(_ context.Context, s pipeline.Selection) ([]pipeline.Letter, error) { return g.Letters(s) })
+	handle(mux, "query", func(ctx context.Context, q pipeline.Question) (answer, error) { return query(ctx, g, q) })
 	handle(mux, "retry", g.RetryLetters)
 	handle(mux, "purge", func(_ context.Context, s pipeline.Selection) (int, error) {
 		letters, err := g.Letters(s)

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/taglift/taglift/mapping"
+	"github.com/taglift/taglift/pipeline"
 	"github.com/taglift/taglift/web/internal/api"
 	"github.com/taglift/taglift/web/internal/workspace"
 )
@@ -17,11 +18,14 @@ type Units struct {
 	Units []mapping.Unit `json:"units"`
 }
 
-type service struct{ *api.Env }
+type service struct {
+	*api.Env
+	verdicts *verdicts
+}
 
 // Routes returns the package's part of the API.
 func Routes(env *api.Env) []api.Route {
-	s := service{env}
+	s := service{env, newVerdicts()}
 	units := sync.OnceValue(mapping.Units)
 	return []api.Route{
 		api.JSON("GET /units", api.Viewer, "The units that the gateway knows", func(*api.Request, api.None) (Units, error) {
@@ -40,6 +44,7 @@ func Routes(env *api.Env) []api.Route {
 		api.JSON("POST /offers/{offer}/accept", api.Admin, "Turn repeated rows into an equipment type", s.acceptOffer),
 		api.JSON("GET /template", api.Viewer, "The site's template, the built-in ones, and the words that one may use", s.template),
 		api.JSON("PUT /template", api.Admin, "Choose a built-in template for the site, or save one of your own", s.putTemplate),
+		api.JSON("GET /faults", api.Viewer, "How samples of the draft's tags fail the shapes in force", s.faults),
 		api.JSON("POST /preview", api.Viewer, "A tag's value under the draft, as a sentence, a graph and RDF", s.preview).Looking(),
 	}
 }
@@ -47,12 +52,18 @@ func Routes(env *api.Env) []api.Route {
 // mapping returns the draft's. While the draft has errors, it returns the running
 // one and says why.
 func (s service) mapping(d *workspace.Draft) (m *mapping.Mapping, problem string) {
+	plan, problem := s.plan(d)
+	return plan.Mapping, problem
+}
+
+// plan is like mapping.
+func (s service) plan(d *workspace.Draft) (_ *pipeline.Plan, problem string) {
 	plan, err := d.Plan()
 	if err != nil {
 		lines := strings.SplitN(err.Error(), "\n", maxProblems+1)
-		return s.Gateway.Plan().Mapping, strings.Join(lines[:min(len(lines), maxProblems)], "\n")
+		return s.Gateway.Plan(), strings.Join(lines[:min(len(lines), maxProblems)], "\n")
 	}
-	return plan.Mapping, ""
+	return plan, ""
 }
 
 // maxProblems bounds the draft's errors that an answer quotes.

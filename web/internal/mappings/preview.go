@@ -11,6 +11,7 @@ import (
 
 	"github.com/taglift/taglift/mapping"
 	"github.com/taglift/taglift/message"
+	"github.com/taglift/taglift/pipeline"
 	"github.com/taglift/taglift/rdf"
 	"github.com/taglift/taglift/rdf/turtle"
 	"github.com/taglift/taglift/tag"
@@ -41,18 +42,21 @@ type Preview struct {
 	Quality string    `json:"quality"`
 	Time    time.Time `json:"time"`
 	// Missing has those of asset, property and unit that the tag lacks.
-	Missing  []string `json:"missing,omitempty"`
-	Sentence string   `json:"sentence"`
-	Graph    []Node   `json:"graph,omitempty"`
+	Missing []string `json:"missing,omitempty"`
+	// Faults are the ways in which it fails the shapes in force.
+	Faults   []pipeline.Fault `json:"faults,omitempty"`
+	Sentence string           `json:"sentence"`
+	Graph    []Node           `json:"graph,omitempty"`
 	// Turtle and JSONLD have the reading and then the tag's context. JSONLD is
 	// empty if that syntax cannot hold them.
 	Turtle string `json:"turtle"`
 	JSONLD string `json:"jsonld"`
 }
 
-func (s service) preview(_ *api.Request, in Previewing) (out Preview, err error) {
-	m, _ := s.mapping(s.Workspace.Draft())
-	var template *message.Template
+func (s service) preview(r *api.Request, in Previewing) (out Preview, err error) {
+	plan, _ := s.plan(s.Workspace.Draft())
+	m := plan.Mapping
+	var template *mapping.Trial
 	if in.Template != nil {
 		if template, out.Problems = m.TryTemplate(*in.Template); template == nil {
 			return out, nil
@@ -62,18 +66,28 @@ func (s service) preview(_ *api.Request, in Previewing) (out Preview, err error)
 	if out.Choices = choices; t.Source == "" && in.Tag != "" {
 		return out, api.Errorf(http.StatusNotFound, "no tag has %q in its name", in.Tag)
 	}
-	reading := message.Reading{Series: m.Series(t, template), Value: tag.Float64(4.2), Quality: tag.Good, Time: time.Now().Truncate(time.Second).UnixNano()}
-	switch value, known := m.Rescale(t, s.Gateway.Plan().Mapping); {
-	case t.Source == "":
-		reading.Series, out.Sample = madeUp(reading.Series), "There is no tag yet, so this one is made up."
+	value, known := m.Rescale(t, s.Gateway.Plan().Mapping)
+	isNone := t.Source == ""
+	switch {
+	case isNone:
+		t, out.Sample = madeUp(), "There is no tag yet, so this one is made up."
 	case !t.Heard || t.Value == tag.Value{}:
-		reading.Value, out.Sample = sampleOf(m.Define(t)), "The tag has had no value yet, so this one is made up."
+		out.Sample = "The tag has had no value yet, so this one is made up."
 	case !known:
-		reading.Value, out.Sample = sampleOf(m.Define(t)), "The draft changes how the tag is read or scaled, so this value is made up until you apply it."
-	default:
-		reading.Value, reading.Quality, reading.Status, reading.Time = value, t.Quality, t.Status, t.Time
+		out.Sample = "The draft changes how the tag is read or scaled, so this value is made up until you apply it."
 	}
-	err = out.render(reading, cmp.Or(t.Received, reading.Time))
+	if t.Value = value; out.Sample != "" {
+		t.Value, t.Time, t.Received = tag.Value{}, time.Now().Truncate(time.Second).UnixNano(), 0
+	}
+	reading, faults, err := plan.Sample(r.Context(), t, template)
+	if err != nil {
+		return out, err
+	}
+	out.Faults = faults
+	err = out.render(reading, cmp.Or(t.Received, t.Time))
+	if isNone {
+		out.Faults, out.Missing = nil, nil
+	}
 	return out, err
 }
 
@@ -109,28 +123,14 @@ func (s service) choose(m *mapping.Mapping, name string) (best mapping.Tag, choi
 	return best, choices
 }
 
-func madeUp(empty *message.Series) *message.Series {
-	t := empty.Tag
-	t.Source, t.Address, t.Name, t.Label, t.Asset = "example", "pump3#/pressure", "pump3/pressure", "pump3/pressure", "Line 1/Pump 3"
-	t.Feature, t.Property, t.PropertyLabel = message.AssetIRI(t.Base, t.Asset), t.Base+"property/discharge_pressure", "discharge_pressure"
-	t.Unit, t.Symbol = "http://qudt.org/vocab/unit/BAR", "bar"
-	return message.NewSeries(empty.Template(), t)
-}
-
-func sampleOf(d mapping.Definition) tag.Value {
-	switch strings.ToLower(d.Cell("datatype").Text) {
-	case "bool":
-		return tag.Bool(true)
-	case "string":
-		return tag.String("text")
-	}
-	return tag.Float64(4.2)
+// madeUp is the tag that a site without any is shown.
+func madeUp() mapping.Tag {
+	return mapping.Tag{Source: "example", Address: "pump3#/pressure", Meta: &tag.Meta{Name: "pump3/pressure", Label: "Pump 3 discharge pressure", Asset: "Line 1/Pump 3", Unit: "bar"}}
 }
 
 func (p *Preview) render(r message.Reading, received int64) error {
 	series := r.Series
-	prefixes, _, extras := series.Template().Definition()
-	r.Extra = make([]rdf.Term, len(extras))
+	prefixes, _, _ := series.Template().Definition()
 	p.Tag, p.Quality, p.Time, p.Sentence = series.Name, r.Quality.String(), time.Unix(0, r.Time).UTC(), sentence(series.Tag, r.Value)
 	for _, column := range [][2]string{{"asset", series.Feature}, {"property", series.Property}, {"unit", series.Unit}} {
 		if column[1] == "" {

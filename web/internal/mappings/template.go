@@ -56,7 +56,7 @@ func (s service) template(*api.Request, api.None) (out Templates, err error) {
 	d := s.Workspace.Draft()
 	m, _ := s.mapping(d)
 	name, err := workspace.Setting[string](d, "template")
-	out = Templates{Current: Template{Name: cmp.Or(name, "sosa")}, Prefixes: m.Prefixes(), Variables: append(message.Variables(), "equipment")}
+	out = Templates{Current: Template{Name: cmp.Or(name, "sosa")}, Prefixes: m.Prefixes(), Variables: append(message.Variables(), "equipment", "unbound")}
 	for _, name := range mapping.BuiltinTemplates() {
 		text, _ := mapping.BuiltinTemplate(name) // It has just been listed.
 		if out.Builtins = append(out.Builtins, Template{name, text}); name == out.Current.Name {

@@ -48,7 +48,7 @@ func useOf(path []string, text string) Use {
 		return 0
 	}
 	switch key := keys[len(keys)-1]; {
-	case key == "tags" && len(path) == 1, key == "template" && strings.ContainsAny(text, "./"):
+	case key == "tags" && len(path) == 1, (key == "template" || path[0] == "shapes") && strings.ContainsAny(text, "./"):
 		return Text
 	case path[0] == "sql" && (key == "files" || key == "schemas"):
 		return Text

@@ -3,6 +3,7 @@ import { dateTime } from "../format";
 import type { Load } from "../hooks";
 import { Badge, Button, Card, Code, Loading, Notice, QualityBadge, Segments, TextField } from "../kit";
 import { href, usePlace } from "../router";
+import { type Fault, Faults, sentenceOf } from "./Faults";
 import { Graph, type GraphNode } from "./Graph";
 import { type Problem, useTrial } from "./trial";
 
@@ -14,6 +15,7 @@ export interface Previewed {
   quality: string;
   time: string;
   missing?: string[];
+  faults?: Fault[];
   sentence: string;
   graph?: GraphNode[];
   turtle: string;
@@ -23,7 +25,16 @@ export interface Previewed {
 /** Shows the tag that ?tag= names, or else one of the gateway's choice. */
 export function PreviewTab() {
   const [tag, setTag] = useState(usePlace().query.get("tag") ?? "");
-  return <Preview tag={tag} onTag={setTag} load={useTrial<Previewed>("/preview", { tag })} />;
+  const show = (tag: string) => {
+    setTag(tag);
+    document.querySelector("main")?.scrollTo(0, 0);
+  };
+  return (
+    <>
+      <Preview tag={tag} onTag={setTag} load={useTrial<Previewed>("/preview", { tag })} />
+      <Faults onTag={show} />
+    </>
+  );
 }
 
 const views = ["Picture", "Turtle", "JSON-LD"];
@@ -48,6 +59,7 @@ export function Preview({ tag, onTag, load, startWith = "Picture" }: { tag: stri
       ) : (
         <>
           <Sentence {...data} />
+          {data.faults && <Notice tone={data.faults.every((fault) => fault.warning) ? "warn" : "bad"}>{data.faults.slice(0, 8).map(sentenceOf).join("\n")}</Notice>}
           <Segments label="Show it as" value={view} choices={views} onChange={setView} />
           {view === "Picture" && <Graph nodes={data.graph ?? []} />}
           {view === "Turtle" && <Code label="Turtle">{data.turtle}</Code>}

@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { useAdmin } from "../access/session";
 import { count } from "../format";
 import { useAction, useEditor, useLoad } from "../hooks";
@@ -34,6 +34,8 @@ function Workbench({ current, builtins, ...vocabulary }: Templates) {
   const isBuiltin = (name: string) => builtins.some((b) => b.name === name);
   const [base, setBase] = useState(current);
   const [text, setText] = useState(current.text ?? "");
+  const written = useRef(text);
+  written.current = text;
   const [file, setFile] = useState(isBuiltin(current.name) ? "plant.rq" : current.name);
   const [tag, setTag] = useState("");
   const preview = useTrial<Previewed>("/preview", { tag, template: text });
@@ -71,13 +73,13 @@ function Workbench({ current, builtins, ...vocabulary }: Templates) {
           )}
         </div>
         <Notice tone="bad">{action.error}</Notice>
-        <CodeEditor label="Template text" text={text} onInput={setText} dialect={dialectOf(vocabulary)} problems={preview.fresh ? (problems ?? none) : undefined} />
+        <CodeEditor label="Template text" text={text} onInput={setText} dialect={dialectOf(vocabulary, () => written.current)} problems={preview.fresh ? (problems ?? none) : undefined} />
         {problems ? (
           <Notice tone="bad" title={`The template has ${count(problems.length, "error")}`}>
             {problems.slice(0, 4).map((p) => `Line ${p.line}: ${p.message}`).join("\n")}
           </Notice>
         ) : (
-          <p class="note">Type ? for a variable, or a prefix such as sosa: for a term. Ctrl+Space lists them all, and Tab leaves the editor.</p>
+          <p class="note">Type ? for a variable, or a prefix such as sosa: for a term. Ctrl+Space lists them all, and Tab leaves the editor. To work out a term, end with WHERE {"{ BIND (… AS ?name) }"}.</p>
         )}
       </Card>
       <Preview tag={tag} onTag={setTag} load={preview} startWith="Turtle" />

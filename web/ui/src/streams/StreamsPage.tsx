@@ -1,5 +1,6 @@
 import { DefinitionsTab } from "../definitions/DefinitionsTab";
 import { Page, Tabs } from "../kit";
+import { QueryTab } from "../query/QueryTab";
 import { DerivedTab } from "./DerivedTab";
 import { Profiles } from "./Profiles";
 import "./streams.css";
@@ -7,6 +8,7 @@ import "./streams.css";
 const tabs = [
   { id: "derived", title: "Derived streams", content: <DerivedTab /> },
   { id: "definitions", title: "Definitions", content: <DefinitionsTab /> },
+  { id: "query", title: "Query", content: <QueryTab /> },
   { id: "profiles", title: "Profiles", content: <Profiles /> },
 ];
 
