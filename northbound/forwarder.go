@@ -182,7 +182,7 @@ func (f *Forwarder) adopt(traits Traits) {
 		return
 	}
 	o := pack.Options{
-		Format: f.settings.Format, MaxSize: traits.MaxRecord, Entries: traits.LogEntries,
+		Format: f.settings.Format, MaxSize: traits.MaxRecord, Entries: traits.LogEntries, TagGraphs: traits.TagGraphs,
 		Wrapping: message.Wrapping{Skolemize: f.settings.Skolemize, Envelope: f.settings.Envelope},
 		Key:      func(_, _, _ string) string { return "" },
 	}

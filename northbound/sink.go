@@ -65,6 +65,9 @@ type Traits struct {
 	// to follow message.Renderer.StartLog. A batch is a whole log
 	// whatever this says.
 	LogEntries bool
+	// TagGraphs is for a sink that replaces a tag's context when it changes. In a
+	// context, each tag's statements are then in a graph named by the tag's IRI.
+	TagGraphs bool
 }
 
 // Record is one broker message: an RDF Message, a part of one, a context, or a

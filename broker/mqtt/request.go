@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"time"
 )
 
@@ -33,37 +34,70 @@ func (c *Client) Unsubscribe(ctx context.Context, filter string) error {
 // Publish sends a message, and for QoS 1 waits until the broker has taken it.
 // A refusal is an *Error with a Code, and leaves the connection open.
 func (c *Client) Publish(ctx context.Context, m Message) error {
+	wait, err := c.Post(ctx, m)
+	if err != nil {
+		return err
+	}
+	return wait()
+}
+
+// Post is Publish in two steps, so that many messages can be on their way in
+// order. It returns once the message is written, and wait gives the answer.
+func (c *Client) Post(ctx context.Context, m Message) (wait func() error, err error) {
 	const what = "a message to"
 	if err := CheckTopic(m.Topic); err != nil {
-		return err
+		return nil, err
 	}
 	m.QoS = min(m.QoS, 1)
 	switch {
 	case m.QoS > 0 && c.terms.noQoS:
-		return answer{code: codeNoQoS}.refused(what, m.Topic)
+		return nil, answer{code: codeNoQoS}.refused(what, m.Topic)
 	case m.Retain && c.terms.noRetain:
-		return answer{code: codeNoRetain}.refused(what, m.Topic)
+		return nil, answer{code: codeNoRetain}.refused(what, m.Topic)
 	}
 	encode := func(w io.Writer, id uint16) error { return c.codec.publish(w, id, &m) }
 	if m.QoS == 0 {
-		return c.send(ctx, what, m.Topic, 0, encode)
+		return func() error { return nil }, c.send(ctx, what, m.Topic, 0, encode)
 	}
-	_, err := c.request(ctx, what, m.Topic, encode)
-	return err
+	answered, err := c.ask(ctx, what, m.Topic, encode)
+	return func() error {
+		_, err := c.await(ctx, what, m.Topic, answered)
+		return err
+	}, err
 }
+
+// MaxPacket returns the size of the largest packet that the broker takes, or 0
+// if it has not said.
+func (c *Client) MaxPacket() int { return int(min(c.terms.maxPacket, math.MaxInt32)) }
 
 // encoder writes a packet that has the given ID.
 type encoder func(w io.Writer, id uint16) error
 
 // request sends a packet and waits for its answer. what and topic name it.
 func (c *Client) request(ctx context.Context, what, topic string, encode encoder) (code byte, err error) {
-	if err := c.acquire(ctx, c.slots); err != nil {
+	answered, err := c.ask(ctx, what, topic, encode)
+	if err != nil {
 		return 0, err
+	}
+	return c.await(ctx, what, topic, answered)
+}
+
+func (c *Client) ask(ctx context.Context, what, topic string, encode encoder) (<-chan answer, error) {
+	if err := c.acquire(ctx, c.slots); err != nil {
+		return nil, err
 	}
 	id, answered := c.register()
 	if err := c.send(ctx, what, topic, id, encode); err != nil {
 		c.settle(id, answer{})
-		return 0, err
+		return nil, err
+	}
+	return answered, nil
+}
+
+func (c *Client) await(ctx context.Context, what, topic string, answered <-chan answer) (code byte, err error) {
+	if len(answered) > 0 { // It stands, whatever has become of the link since.
+		a := <-answered
+		return a.code, a.refused(what, topic)
 	}
 	select {
 	case a := <-answered:

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/taglift/taglift/message"
+	"github.com/taglift/taglift/rdf"
 )
 
 // maxTags bounds Described. Forgetting a tag only has its context sent again.
@@ -77,6 +78,9 @@ func (p *Packer) describe(pieces []*Piece, series []*message.Series, key, occasi
 	if len(m.Quads) == 0 {
 		return pieces
 	}
+	if p.options.TagGraphs {
+		m.Quads = inTagGraphs(series)
+	}
 	piece := &Piece{Series: series, Occasion: occasion, message: &m, key: key}
 	if p.render(piece, p.target(), len(series) > 1) {
 		p.name(piece)
@@ -84,4 +88,16 @@ func (p *Packer) describe(pieces []*Piece, series []*message.Series, key, occasi
 	}
 	half := len(series) / 2
 	return p.describe(p.describe(pieces, series[:half], key, occasion), series[half:], key, occasion)
+}
+
+// inTagGraphs returns the whole context of each series in the graph that its
+// tag's IRI names. Blank nodes get IRIs, which keeps those of two tags apart.
+func inTagGraphs(series []*message.Series) (quads []rdf.Quad) {
+	for _, s := range series {
+		for _, q := range message.Skolemize(message.Context(s).Quads, s.Sensor()) {
+			q.Graph = rdf.IRI(s.Sensor())
+			quads = append(quads, q)
+		}
+	}
+	return quads
 }

@@ -27,6 +27,8 @@ type Options struct {
 	Key func(stream, source, asset string) string
 	// Entries makes each piece an entry of an RDF Message Log.
 	Entries bool
+	// TagGraphs puts each tag's context in a graph of its own.
+	TagGraphs bool
 	// BatchMessages and BatchSize bound a batch; 0 messages for no batches.
 	BatchMessages, BatchSize int
 	Encoding                 string // "", "gzip" or "zstd"
