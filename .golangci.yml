@@ -209,6 +209,11 @@ linters:
             - {pkg: github.com/taglift/taglift/northbound/kinesis, desc: *wired}
             - {pkg: github.com/taglift/taglift/northbound/amqp, desc: *wired}
             - {pkg: github.com/taglift/taglift/northbound/amqp1, desc: *wired}
+            - {pkg: github.com/taglift/taglift/northbound/mqtt, desc: *wired}
+            - {pkg: github.com/taglift/taglift/northbound/redis, desc: *wired}
+            - {pkg: github.com/taglift/taglift/northbound/kafka, desc: *wired}
+            - {pkg: github.com/taglift/taglift/northbound/http, desc: *wired}
+            - {pkg: github.com/taglift/taglift/northbound/sparql, desc: *wired}
 
         fleet:
           files: ["${base-path}/fleet/**", "!$test"]

@@ -10,7 +10,7 @@ TEST_TIMEOUT ?= 10m
 FUZZ_TIME ?= 10s
 
 .DEFAULT_GOAL := build
-.PHONY: ui build demo test test-go test-ui test-deps lint lint-go lint-ui linter torture bench bench-ui fuzz help
+.PHONY: ui build demo test test-go test-ui test-pulsar test-deps lint lint-go lint-ui linter torture bench bench-ui fuzz help
 
 ui: ## Build the web UI, which the next Go build embeds
 	@bash scripts/build-ui
@@ -31,6 +31,12 @@ test-go: test-deps ## Only run the Go tests, with the race detector
 
 test-ui: test-deps build ## Only run the tests of the pages, in Chromium
 	cd web/ui && npm test --silent
+
+test-pulsar: linter ## Lint and test connectors/pulsar, a module that the other targets leave out
+	cd connectors/pulsar && test -z "$$(gofmt -l . | tee /dev/stderr)"
+	cd connectors/pulsar && $(CHECKED) go vet ./...
+	cd connectors/pulsar && $(CHECKED) $(CURDIR)/$(GOLANGCI_LINT) run ./...
+	cd connectors/pulsar && $(CHECKED) go test -vet off -timeout $(TEST_TIMEOUT) ./...
 
 test-deps: ## Only install what the tests need
 	@bash scripts/install-test-deps

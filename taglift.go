@@ -11,8 +11,13 @@ import (
 	"github.com/taglift/taglift/northbound/amqp"
 	"github.com/taglift/taglift/northbound/amqp1"
 	"github.com/taglift/taglift/northbound/file"
+	httpsink "github.com/taglift/taglift/northbound/http"
+	kafkasink "github.com/taglift/taglift/northbound/kafka"
 	"github.com/taglift/taglift/northbound/kinesis"
+	mqttsink "github.com/taglift/taglift/northbound/mqtt"
 	"github.com/taglift/taglift/northbound/nats"
+	redissink "github.com/taglift/taglift/northbound/redis"
+	"github.com/taglift/taglift/northbound/sparql"
 	"github.com/taglift/taglift/pipeline"
 	"github.com/taglift/taglift/southbound"
 	"github.com/taglift/taglift/southbound/modbus"
@@ -30,7 +35,9 @@ func Main(extra ...Connectors) int {
 	all := Connectors{
 		Sources: []southbound.Connector{opcua.Connector(), sparkplug.Connector(), mqtt.Connector(), modbus.Connector(), health.Connector()},
 		Sinks: []northbound.Connector{
-			nats.Connector(), kinesis.Connector(), amqp.Connector(), amqp1.Connector(), file.Connector(), file.Stdout(os.Stdout),
+			nats.Connector(), kinesis.Connector(), amqp.Connector(), amqp1.Connector(),
+			mqttsink.Connector(), redissink.Connector(), kafkasink.Connector(), httpsink.Connector(), sparql.Connector(),
+			file.Connector(), file.Stdout(os.Stdout),
 		},
 	}
 	for _, c := range extra {

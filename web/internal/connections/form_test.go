@@ -13,8 +13,13 @@ import (
 	"github.com/taglift/taglift/northbound/amqp"
 	"github.com/taglift/taglift/northbound/amqp1"
 	"github.com/taglift/taglift/northbound/file"
+	httpsink "github.com/taglift/taglift/northbound/http"
+	kafkasink "github.com/taglift/taglift/northbound/kafka"
 	"github.com/taglift/taglift/northbound/kinesis"
+	mqttsink "github.com/taglift/taglift/northbound/mqtt"
 	"github.com/taglift/taglift/northbound/nats"
+	redissink "github.com/taglift/taglift/northbound/redis"
+	"github.com/taglift/taglift/northbound/sparql"
 	"github.com/taglift/taglift/pipeline"
 	"github.com/taglift/taglift/southbound"
 	"github.com/taglift/taglift/southbound/modbus"
@@ -36,7 +41,11 @@ func typesOf(t *testing.T, connectors pipeline.Connectors) Types {
 func TestFormsHaveExactlyTheConnectorsOptions(t *testing.T) {
 	all := typesOf(t, pipeline.Connectors{
 		Sources: []southbound.Connector{opcua.Connector(), sparkplug.Connector(), mqtt.Connector(), modbus.Connector(), health.Connector()},
-		Sinks:   []northbound.Connector{nats.Connector(), kinesis.Connector(), amqp.Connector(), amqp1.Connector(), file.Connector(), file.Stdout(io.Discard)},
+		Sinks: []northbound.Connector{
+			nats.Connector(), kinesis.Connector(), amqp.Connector(), amqp1.Connector(),
+			mqttsink.Connector(), redissink.Connector(), kafkasink.Connector(), httpsink.Connector(), sparql.Connector(),
+			file.Connector(), file.Stdout(io.Discard),
+		},
 	})
 	f := readForms()
 	for side, types := range map[string][]Type{sources: all.Sources, sinks: all.Sinks} {

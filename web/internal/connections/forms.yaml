@@ -54,6 +54,32 @@ sinks:
     about: An address on a broker that speaks AMQP 1.0
     steps: [network, certificate]
     groups: [amqp-broker, amqp1, login, tls, sink, batch]
+  mqtt:
+    title: MQTT
+    about: A topic on an MQTT broker
+    steps: [network, certificate]
+    groups: [broker-out, mqtt-out, login, mqtt-properties, tls, sink, batch]
+  redis:
+    title: Redis
+    about: A stream in Redis
+    steps: [network, certificate]
+    groups: [redis, redis-out, login, tls, sink, batch]
+  kafka:
+    title: Kafka
+    about: A topic, with a schema registry if you have one
+    steps: [network, certificate]
+    groups: [kafka, kafka-out, login, registry, registry-out, tls, sink, batch]
+  http:
+    title: HTTP
+    about: A web service that takes a POST
+    steps: [network, certificate]
+    groups: [http-out, login, web-out, tls, sink, batch]
+  sparql:
+    title: Triple store
+    about: A database that speaks SPARQL, such as Virtuoso
+    steps: [network, certificate]
+    groups: [sparql, login, web-out, tls, sink]
+    refuses: [batch, format, skolemize]
   file:
     title: File
     about: A log on the gateway's own disk
@@ -290,6 +316,86 @@ groups:
       - {key: address, label: Target address, usual: true, example: /queues/plant}
       - {key: subject, label: Subject, default: none, hint: "It may hold {site}, {stream}, {source} and {asset}."}
       - {key: hostname, label: Host to ask for, default: the host of the address, hint: "vhost:NAME selects a virtual host on RabbitMQ."}
+
+  broker-out:
+    title: Broker
+    fields:
+      - {key: url, label: Broker address, usual: true, example: "mqtt://192.168.0.20:1883", hint: "Or mqtts://, ws:// or wss://."}
+      - {key: protocol, label: MQTT version, default: "5", choices: ["5", "3.1.1"], hint: Only 5 carries a message's ID and type.}
+      - {key: client_id, label: Client ID, default: made by the gateway}
+      - {key: keep_alive, label: Keep-alive, default: 10s}
+  mqtt-out:
+    title: Broker
+    fields:
+      - {key: topic, label: Topic, usual: true, example: "rdf/{site}/{stream}", hint: "It may hold {site}, {stream}, {source} and {asset}."}
+      - {key: qos, label: Quality of service, choices: ["0", "1"], hint: "With 0, a lost link loses messages."}
+      - {key: retain, label: The broker keeps each topic's last message}
+  mqtt-properties:
+    title: Properties of each message
+    fields:
+      - {key: properties.expiry, label: Expires at the broker after, default: never}
+      - {key: properties.response_topic, label: Response topic}
+      - {key: properties.correlation_data, label: Correlation data}
+      - {key: properties.user, label: User properties}
+  redis:
+    title: Server
+    fields:
+      - {key: url, label: Server address, usual: true, example: "redis://192.168.0.20:6379", hint: "rediss:// for TLS. Add /2 for database 2."}
+  redis-out:
+    title: Server
+    fields:
+      - {key: stream, label: Key of the stream, usual: true, example: "rdf:{site}", hint: "It may hold {site}, {stream}, {source} and {asset}."}
+      - {key: max_len, label: Entries to keep, default: all, hint: "Older ones are deleted, read or not."}
+      - {key: keep_alive, label: Check an idle link every, hint: 0s for never.}
+  kafka:
+    title: Brokers
+    fields:
+      - {key: url, label: Broker address, usual: true, example: "kafka://192.168.0.20:9092", hint: "kafkas:// for TLS. For a cluster, one on each line."}
+      - {key: sasl, label: Kind of login, default: plain, choices: [plain, scram-sha-256, scram-sha-512]}
+  kafka-out:
+    title: Brokers
+    fields:
+      - {key: topic, label: Topic, usual: true, example: plant}
+      - {key: partition_key, label: Partition key, hint: "It may hold {site}, {stream}, {source} and {asset}."}
+      - {key: keep_alive, label: Check an idle link every, hint: 0s for never.}
+  registry:
+    title: Schema registry
+    fields:
+      - {key: registry.url, label: Registry address, example: "http://192.168.0.20:8081", hint: It needs the format jsonld or jelly.}
+      - {key: registry.username, label: User name at the registry, default: none}
+      - {key: registry.password, label: Password at the registry}
+      - {key: registry.auth, label: Kind of login at the registry, default: basic, choices: [basic, digest]}
+      - {key: registry.token, label: Bearer token for the registry}
+      - {key: registry.headers, label: Headers for the registry}
+      - {key: registry.tls.ca, kind: file, label: Authorities to trust for the registry, default: the system's, hint: A PEM file.}
+      - {key: registry.tls.server_name, label: Name in the registry's certificate, default: the host of its address}
+      - {key: registry.tls.cert, kind: file, label: Gateway's certificate for the registry, hint: A PEM file.}
+      - {key: registry.tls.key, kind: file, label: Gateway's private key for the registry, hint: A PEM file.}
+  registry-out:
+    title: Schema registry
+    fields:
+      - {key: registry.subject, label: Subject, default: the topic with -value}
+      - {key: registry.use, label: Schema to use, default: register, choices: [register, existing, latest], hint: Only register writes to the registry.}
+      - {key: registry.schema_file, kind: file, label: Your own schema, default: the gateway's}
+  http-out:
+    title: Server
+    fields:
+      - {key: url, label: Address to post to, usual: true, example: "https://192.168.0.20/ingest"}
+  sparql:
+    title: Server
+    fields:
+      - {key: url, label: Address for writing, usual: true, example: "http://192.168.0.20:3030/plant/update"}
+      - {key: protocol, label: Protocol, usual: true, choices: [update, graph_store], hint: "SPARQL Update, or the Graph Store Protocol."}
+      - {key: graph, label: Graph for the readings, hint: "An IRI, or the word default. It may hold {site}, {stream}, {source} and {asset}."}
+  web-out:
+    title: Server
+    fields:
+      - {key: auth, label: Kind of login, default: basic, choices: [basic, digest]}
+      - {key: token, label: Bearer token, hint: In place of a user name and password.}
+      - {key: headers, label: Further headers}
+      - {key: max_size, label: Largest message, default: no limit, hint: Such as 1MiB. Larger ones are split.}
+      - {key: keep_alive, label: Check an idle link every, hint: 0s for never.}
+
   file:
     title: File
     fields:

@@ -94,6 +94,9 @@ func IsKey(path []string) bool {
 		return false
 	case path[0] == "sources" || path[0] == "sinks":
 		path = path[min(len(path), 2):]
+		if at := slices.Index(path, "headers"); at >= 0 && at < len(path)-1 { // A key to an API may have any name.
+			return true
+		}
 	case path[0] == "sql":
 		path = path[min(len(path), sectionDepth):]
 	}

@@ -54,11 +54,13 @@ func useOf(path []string, text string) Use {
 		return Text
 	case path[0] == "rules" || path[0] == "equipment":
 		return 0
+	case len(path) > 3 && (path[len(path)-2] == "headers" || path[len(path)-2] == "user" && path[len(path)-3] == "properties"):
+		return 0 // The user has named these keys.
 	case path[0] == "streams" && (key == "query" || key == "data" || key == "shapes" && strings.ContainsAny(text, "./")):
 		return Text
 	case path[0] == "streams" && slices.Contains(keys, "pattern") && (strings.HasSuffix(text, ".rq") || strings.HasSuffix(text, ".sparql")) && !strings.ContainsAny(text, "?$"):
 		return Text
-	case key == "ca" || key == "cert" || key == "user_cert" || key == "file" && slices.Contains(keys, "protobuf"):
+	case key == "ca" || key == "cert" || key == "user_cert" || key == "schema_file" || key == "file" && slices.Contains(keys, "protobuf"):
 		return Public
 	case key == "imports":
 		return Imports

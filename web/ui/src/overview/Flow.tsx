@@ -12,6 +12,7 @@ interface Props {
 
 const protocols: Record<string, string> = {
   opcua: "OPC UA", sparkplug: "Sparkplug B", mqtt: "MQTT", modbus: "Modbus", nats: "NATS", kinesis: "Kinesis", amqp: "AMQP 0-9-1", amqp1: "AMQP 1.0",
+  redis: "Redis", kafka: "Kafka", http: "HTTP", sparql: "Triple store", pulsar: "Pulsar",
 };
 
 export const waitingIn = (sink: SinkStatus) => Object.values(sink.streams).reduce((sum, books) => sum + books.waiting, 0);

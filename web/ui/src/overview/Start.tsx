@@ -10,7 +10,7 @@ export function Start({ status }: { status: Status }) {
   const steps = [
     { done: sources.length > 0, title: "Connect a source", text: "An OPC UA server, a Sparkplug or MQTT broker, or a Modbus device.", action: "Add a source", page: "connections" },
     { done: sources.some((s) => s.lifted.tags > 0), title: "Choose its tags", text: "Pick them from the source, or import the list that you have.", action: "Import a tag list", page: "import" },
-    { done: Object.keys(status.sinks).length > 0, title: "Send them on", text: "To NATS, Kinesis, AMQP or a file. Until then they are only stored.", action: "Add a sink", page: "connections" },
+    { done: Object.keys(status.sinks).length > 0, title: "Send them on", text: "To a broker, a web service, a triple store or a file. Until then they are only stored.", action: "Add a sink", page: "connections" },
   ];
   const next = steps.find((step) => !step.done);
   if (!next || !admin) return null;
