@@ -7,13 +7,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/sasl"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
@@ -88,8 +91,9 @@ func (o Options) mechanism(section broker.Options) sasl.Mechanism {
 // reconnects by itself, and must be closed. An error is a *broker.Error.
 func (d *Dialer) Connect(ctx context.Context, more ...kgo.Opt) (*kgo.Client, error) {
 	options := []kgo.Opt{kgo.SeedBrokers(d.seeds...), kgo.ClientID("taglift"), kgo.Dialer(d.dial), kgo.DisableClientMetrics()}
+	var login loginWatch
 	if d.login != nil {
-		options = append(options, kgo.SASL(d.login))
+		options = append(options, kgo.SASL(d.login), kgo.WithHooks(&login))
 	}
 	client, err := kgo.NewClient(append(options, more...)...)
 	if err != nil {
@@ -98,10 +102,21 @@ func (d *Dialer) Connect(ctx context.Context, more ...kgo.Opt) (*kgo.Client, err
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	if err := client.Ping(ctx); err != nil {
-		client.Close()
+		if client.Close(); login.hungUp.Load() {
+			err = fmt.Errorf("it hung up during the login: %w", kerr.SaslAuthenticationFailed)
+		}
 		return nil, Explain(err)
 	}
 	return client, nil
+}
+
+// loginWatch notices a broker that refuses a login by closing the connection.
+type loginWatch struct{ hungUp atomic.Bool }
+
+func (w *loginWatch) OnBrokerRead(_ kgo.BrokerMetadata, key int16, _ int, _, _ time.Duration, err error) {
+	if kmsg.Key(key) == kmsg.SASLAuthenticate {
+		w.hungUp.Store(errors.Is(err, io.EOF))
+	}
 }
 
 // dial reaches any broker of the cluster, under the name that the cluster gives.

@@ -79,7 +79,7 @@ func (s *sink) Open(ctx context.Context) (northbound.Traits, error) {
 	a, err := s.Do(ctx, r.method, r.to, r.header(), r.body)
 	if err == nil && a.Err() != nil {
 		e := a.Err()
-		if err = e; a.Status == http.StatusBadRequest {
+		if err = e; a.Status == http.StatusBadRequest || a.Status == http.StatusInternalServerError { // Virtuoso's "forbidden"
 			e.Step, e.Remedy = broker.StepLogin, "check that url is the store's endpoint for this protocol, and that the login may write"
 		}
 	}
