@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -102,6 +104,17 @@ func TestLatestSchemaIsFetched(t *testing.T) {
 	run.WaitDrained()
 	if body := read(t, k, "rdf")[0].Body; !bytes.HasPrefix(body, []byte("\x00\x00\x00\x01\x02{")) {
 		t.Errorf("the payload is %q", body)
+	}
+}
+
+func TestOwnSchemaIsRegistered(t *testing.T) {
+	const text = `{"type":"object","title":"Plant"}`
+	file := filepath.Join(t.TempDir(), "plant.schema.json")
+	must(0, os.WriteFile(file, []byte(text), 0o600))(t)
+	_, fake, options := withRegistry(t, "ndjsonld", ", schema_file: "+file)
+	sinktest.Start(t, kafka.Connector(), options, sinktest.Stocked(t, 1)).WaitDrained()
+	if got, _ := fake.GetSchema("rdf-value", 1); got.Schema.Schema != text {
+		t.Errorf("the registry has %+v", got)
 	}
 }
 

@@ -79,6 +79,7 @@ func TestNoAnswerHoldsASecret(t *testing.T) {
 	r.Call("POST", "/draft/apply", object{"note": "now hush-7"}, nil)
 	set(r, "sources/press/password", "hush-8")
 	set(r, "sinks/d", object{"type": "nats", "subject": "s", "url": "nats://u:hush 9/@127.0.0.1:1", "nkey": "hush-10"})
+	set(r, "sinks/e", object{"type": "http", "url": "http://127.0.0.1:1", "headers": object{"X-Plant": "hush-13"}})
 	set(r, "sources/bad", object{"type": "modbus", "url": "tcp://u:hush-11@127.0.0.1:1", "secret_access_key": []string{"hush-12"}})
 	answers := map[string]string{}
 	for _, path := range []string{
@@ -162,6 +163,9 @@ func TestPathsAndReferencesStayInTheGatewaysFolders(t *testing.T) {
 		{"sinks/b/credentials", "in/users.json", "own files"},
 		{"sources/press/user_key", "data/sources/opcua/own/key.pem", "own files"},
 		{"sources/sensors/protobuf/imports", "..", "outside"},
+		{"sinks/k/registry/schema_file", "token.txt", "must end in"},
+		{"sinks/k/registry/schema_file", "plant.schema.json", ""},
+		{"sinks/k/properties/user/key", "../not a path", ""},
 		{"sinks/f/path", "nowhere.trig", "outside"},
 		{"sinks/f/path", "data/log/plant/x.trig", "own files"},
 		{"sinks/f/path", "tags.csv", "must end in"},

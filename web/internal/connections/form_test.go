@@ -68,7 +68,7 @@ func TestFormsHaveExactlyTheConnectorsOptions(t *testing.T) {
 					t.Errorf("%s: there is no group %s", kind.Type, group)
 				}
 				for _, field := range f.Groups[group].Fields {
-					if !slices.Contains(keys, field.Key) {
+					if !slices.Contains(keys, field.Key) && !slices.Contains(f.of(side)[kind.Type].Refuses, field.Key) {
 						t.Errorf("%s has no option %s", kind.Type, field.Key)
 					}
 				}

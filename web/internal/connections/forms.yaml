@@ -376,7 +376,7 @@ groups:
     fields:
       - {key: registry.subject, label: Subject, default: the topic with -value}
       - {key: registry.use, label: Schema to use, default: register, choices: [register, existing, latest], hint: Only register writes to the registry.}
-      - {key: registry.schema_file, kind: file, label: Your own schema, default: the gateway's}
+      - {key: registry.schema_file, kind: file, label: Your own schema, default: the gateway's, hint: A .proto or .schema.json file.}
   http-out:
     title: Server
     fields:

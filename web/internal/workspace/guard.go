@@ -108,6 +108,10 @@ func (g guard) checkValue(tree any, path []string, text string) error {
 		if path[len(path)-1] == "file" && use == Public && !hasExtension(text, ".proto") && !g.knows(tree, path, text) {
 			return fmt.Errorf("%q must end in .proto", text)
 		}
+		// Its text goes to a registry, so it must not be a key or a password.
+		if path[len(path)-1] == "schema_file" && !hasExtension(text, ".proto") && !strings.HasSuffix(text, ".schema.json") && !g.knows(tree, path, text) {
+			return fmt.Errorf("%q must end in .proto or .schema.json", text)
+		}
 		return g.allow(strings.ReplaceAll(text, "$${", "${"), use)
 	case refs == nil && (!port || serialPort.MatchString(text)), g.knows(tree, path, text):
 		return nil
