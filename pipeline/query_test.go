@@ -53,7 +53,7 @@ func TestWhatAQuerySees(t *testing.T) {
 	p.writeBeside("tags.csv", "source,address,name\nfeed,a,m1/a\nfeed,b,m2/b\nfeed,c,silent\n")
 	g := p.launch()
 	now := time.Now()
-	ago := func(seconds time.Duration) time.Time { return now.Add(-seconds * time.Second) }
+	ago := func(seconds int) time.Time { return now.Add(-time.Duration(seconds) * time.Second) }
 	emitNow(t, g, tag.Reading{Address: "a", Value: tag.Int(1), Time: ago(30)}, tag.Reading{Address: "b", Value: tag.Int(2), Time: ago(20)})
 	emitNow(t, g, tag.Reading{Address: "b", Value: tag.Int(0)}, tag.Reading{Address: "a", Value: tag.Int(3), Time: ago(10)})
 	emitNow(t, g, tag.Reading{Address: "a", Value: tag.Int(-1), Time: ago(40), Historical: true})

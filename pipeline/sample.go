@@ -171,7 +171,8 @@ func (t faultTally) add(faults []Fault) {
 			continue
 		}
 		lastTag[f.kind] = f.Tag
-		kept, others := append(t[f.kind], f), 0
+		kept, others := t[f.kind], 0
+		kept = append(kept, f)
 		for i := range kept {
 			others, kept[i].Others = others+kept[i].Others, 0
 		}
