@@ -19,7 +19,7 @@ import (
 	"github.com/taglift/taglift/tag"
 )
 
-var streamKills = flag.Int("stream-kills", 8, "how often TestKilledStreamsEndAsUndisturbedOnes kills the gateway")
+var streamKills = flag.Int("stream-kills", 8, "how often each test of killed streams kills the gateway")
 
 const everyKind = `store: {max_size: 64MiB, commit_every: 2ms}
 streams:
@@ -110,12 +110,7 @@ func TestKilledStreamsEndAsUndisturbedOnes(t *testing.T) {
 
 	r := rand.New(rand.NewPCG(5, uint64(*streamKills)))
 	for range *streamKills {
-		child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
-		child.Env = append(os.Environ(), "TAGLIFT_TEST_KILLED="+killed.loader.Path, fmt.Sprint("TAGLIFT_TEST_RESULTS=", r.IntN(total / *streamKills)))
-		child.Env = append(child.Env, "TMPDIR="+t.TempDir())
-		if output, _ := child.CombinedOutput(); child.ProcessState.ExitCode() != -1 {
-			t.Fatalf("the gateway was not killed: %s", output)
-		}
+		killAfter(t, killed, r.IntN(total / *streamKills))
 	}
 	got, _ := outcome(t, killed)
 	for name := range want {
@@ -124,6 +119,15 @@ func TestKilledStreamsEndAsUndisturbedOnes(t *testing.T) {
 		}
 	}
 	t.Log(total, "readings and results")
+}
+
+// killAfter runs a plant in a process that kills itself after some results.
+func killAfter(t *testing.T, p *plant, results int) {
+	child := exec.Command(os.Args[0], "-test.run=^TestKilledStreamsEndAsUndisturbedOnes$")
+	child.Env = append(os.Environ(), "TAGLIFT_TEST_KILLED="+p.loader.Path, fmt.Sprint("TAGLIFT_TEST_RESULTS=", results), "TMPDIR="+t.TempDir())
+	if output, _ := child.CombinedOutput(); child.ProcessState.ExitCode() != -1 {
+		t.Fatalf("the gateway was not killed: %s", output)
+	}
 }
 
 func dieAtWork(t *testing.T, path string) {

@@ -61,11 +61,12 @@ func (p *packer) add(b *parcel, r *stream.Result) {
 		}, r.Causes))
 	case c.Reading == nil:
 		b.from, b.Source, b.Quads, b.invalid = c.From, c.From.Source, c.From.Quads, c.Invalid
+		b.Readings = append(b.Readings, c.From.Readings...)
 	default:
 		if b.Readings = append(b.Readings, p.lifts.Copy(r.Of, *c.Reading, c.Check)); c.From != nil {
 			b.from, b.Source = c.From, c.From.Source
 		}
 	}
 	b.count++
-	b.full = b.count == message.MaxReadings || len(b.Readings) == 0 || len(r.Causes) > 0 || len(r.Value.Text()) > 4<<10
+	b.full = b.count == message.MaxReadings || r.Of == nil || len(r.Causes) > 0 || len(r.Value.Text()) > 4<<10
 }

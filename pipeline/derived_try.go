@@ -44,6 +44,8 @@ type Tried struct {
 	// that was read. Truncated says that a bound on readings or results ended it there.
 	Since, Until time.Time
 	Truncated    bool
+	// IsGraph says that it has a query, shapes or a graph pattern.
+	IsGraph bool
 	stream.Counts
 }
 
@@ -134,7 +136,7 @@ func (g *Gateway) TryStream(ctx context.Context, t Trial) (*Tried, error) {
 			tried.Messages[name] = append(tried.Messages[name], all[i].Message)
 		}
 	}
-	tried.Counts = engine.Counts()
+	tried.Counts, tried.IsGraph = engine.Counts(), plan.material != nil
 	tried.noteInputs(engine.Members(), streamOf)
 	return tried, nil
 }

@@ -49,6 +49,8 @@ type Tried struct {
 	// Groups are some of the Selected tags or groups of tags, those with results first.
 	Groups   []Group `json:"groups"`
 	Selected int     `json:"selected"`
+	// Outputs are for a stream with a query, shapes or a graph pattern.
+	Outputs []Output `json:"outputs,omitempty"`
 }
 
 // Group is a tag or a group of tags, and what was made of it.
@@ -95,7 +97,7 @@ func (s *service) try(r *api.Request, in Trial) (Tried, error) {
 	if err != nil {
 		return Tried{}, err
 	}
-	trial := pipeline.Trial{Name: in.Name, Definition: string(definition)}
+	trial := pipeline.Trial{Name: in.Name, Definition: string(definition), Files: filesOf(s.Workspace.Draft())}
 	if in.Span > 0 {
 		trial.From = time.Now().Add(-time.Duration(in.Span) * time.Millisecond)
 	}
@@ -131,6 +133,9 @@ func describe(tried *pipeline.Tried) Tried {
 	out := Tried{
 		Truncated: tried.Truncated, Readings: tried.Readings, Late: tried.Late, Dropped: tried.Dropped, Faults: tried.Errors, LastFault: tried.LastError,
 		Groups: []Group{}, Selected: len(tried.Groups),
+	}
+	if tried.IsGraph {
+		out.Outputs = outputsOf(tried)
 	}
 	if !tried.Since.IsZero() {
 		out.From, out.To = tried.Since.UnixMilli(), tried.Until.UnixMilli()

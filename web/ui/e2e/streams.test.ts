@@ -131,3 +131,15 @@ test("builds each kind of stream by form, tries it on stored data, and sends it"
     await tryIt("power");
   });
 });
+
+test("lists a query and shapes, and tries them", async ({ page, site, plant }) => {
+  const streams = "streams:\n  rows: {query: rows.rq}\n  valid: {shapes: sosa}";
+  await site.start(config(plant.Modbus).replace("streams:", streams), { "tags.csv": table, "rows.rq": "SELECT ?name { ?o sosa:madeBySensor/taglift:name ?name }" });
+  await site.open("streams");
+  await expect(page.getByRole("row", { name: /^valid/ })).toContainText("Validation: sosa");
+  await expect(page.getByRole("row", { name: /^rows/ })).toContainText(/Running\s*[1-9]/);
+  await page.getByRole("link", { name: "rows", exact: true }).click();
+  await page.getByRole("button", { name: "Try it" }).click();
+  await expect(page.getByRole("group", { name: "Latest message 1 of rows" })).toContainText("meter/");
+  await inspect(page, "streams-query");
+});

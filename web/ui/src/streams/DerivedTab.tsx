@@ -6,8 +6,9 @@ import { Badge, Button, Card, Confirm, Dialog, Empty, Loaded, Notice, Table } fr
 import { href, usePlace } from "../router";
 import { type StreamStatus, useStatus } from "../status";
 import { Editor } from "./Editor";
+import { GraphStream } from "./GraphStream";
 import { type Derived, inputsOf, type Kind, kindOf, kinds, type Listing, outputsOf, routeOf } from "./model";
-import { summaryOf } from "./summary";
+import { graphSummaryOf, summaryOf } from "./summary";
 
 const allKinds = Object.keys(kinds) as Kind[];
 
@@ -25,6 +26,7 @@ export function DerivedTab() {
         const existing = listing.streams.find((stream) => stream.name === name && stream.pending !== "remove");
         const kind = existing && kindOf(existing.settings);
         if (kind) return <Editor key={name} kind={kind} existing={existing} listing={listing} />;
+        if (existing && graphSummaryOf(existing.settings)) return <GraphStream key={name} stream={existing} />;
         return (
           <Empty title={existing ? `There is no form for ${name}` : `There is no derived stream ${name}`} action={<Button href={href(["streams"])}>Go to the list</Button>}>
             {existing && "Edit it in the configuration's text, on the System page."}
@@ -121,11 +123,11 @@ function Row({ stream: { name, settings, pending }, sinks, onRemove }: { stream:
   const status = useStatus().data?.streams[name];
   const [kind, outputs, isKept] = [kindOf(settings), outputsOf(name, settings), pending !== "remove"];
   const readers = Object.keys(sinks).filter((sink) => sinks[sink]?.some((stream) => outputs.includes(stream)));
-  const what = kind && [kinds[kind].title, summaryOf(kind, settings)].filter(Boolean).join(": ");
+  const what = kind ? [kinds[kind].title, summaryOf(kind, settings)].filter(Boolean).join(": ") : graphSummaryOf(settings);
   return (
     <tr>
       <td class="wrap">
-        <strong>{isKept && kind ? <a href={href(["streams", "derived", name])}>{name}</a> : name}</strong>
+        <strong>{isKept && what ? <a href={href(["streams", "derived", name])}>{name}</a> : name}</strong>
         {isKept && <span class="note"> from {inputsOf(settings).join(", ")}</span>}
         {isKept && <div class="note">{what}</div>}
       </td>

@@ -7,7 +7,7 @@ import { type Group, keysOf, type Kind, routeOf, type Settings, type Tried } fro
 import { Outcome } from "./Outcome";
 
 const minute = 60e3;
-const spans = Object.entries({ "The last 10 minutes": 10 * minute, "The last hour": 60 * minute, "The last 8 hours": 480 * minute, "The last day": 1440 * minute, "All that is stored": 0 });
+export const spans = Object.entries({ "The last 10 minutes": 10 * minute, "The last hour": 60 * minute, "The last 8 hours": 480 * minute, "The last day": 1440 * minute, "All that is stored": 0 });
 
 const markedIn = (group: Group) => group.lines.flatMap((line) => line.points.filter((point) => point.check)).length;
 

@@ -52,6 +52,7 @@ export interface Tried {
   last_fault?: string;
   groups: Group[];
   selected: number;
+  outputs?: { stream: string; messages: number; latest: string[] }[];
 }
 
 export const kinds = {
@@ -69,7 +70,7 @@ const filterKeys = ["from", "select", "where", "route", "checks", "template"];
 /** Undefined for a stream that no form here is for. */
 export function kindOf(settings: Settings): Kind | undefined {
   if (Object.keys(settings).every((key) => filterKeys.includes(key))) return settings.checks && !settings.route ? "checks" : "filter";
-  if (settings.window && !settings.aggregate) return undefined;
+  if ((settings.window && !settings.aggregate) || keysOf(settings.pattern).type === "graph") return undefined;
   return (["window", "calculate", "pattern"] as const).find((kind) => settings[kind]);
 }
 
@@ -85,6 +86,7 @@ export const inputsOf = (settings: Settings) => (textsOf(settings.from).length ?
 
 /** The streams that a derived one writes, with its own first. */
 export function outputsOf(name: string, settings: Settings): string[] {
-  const late = (settings.window ?? settings.calculate ?? settings.pattern) ? [`${name}-late`] : [];
-  return [...new Set([name, ...listOf(settings.route).flatMap((route) => textsOf(keysOf(route).to)), ...late])];
+  const late = (settings.window ?? settings.calculate ?? settings.pattern ?? settings.query) ? [`${name}-late`] : [];
+  const checked = settings.shapes ? [`${name}-reports`, ...(settings.on_fail === "route" ? [`${name}-invalid`] : [])] : [];
+  return [...new Set([name, ...listOf(settings.route).flatMap((route) => textsOf(keysOf(route).to)), ...late, ...checked])];
 }

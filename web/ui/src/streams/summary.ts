@@ -40,3 +40,11 @@ export function summaryOf(kind: Kind, settings: Settings): string {
       return [...Object.values(keysOf(settings.select)).flatMap(textsOf), ...textsOf(settings.where), ...named("route").map((route) => `to ${textOf(route.to)}`)].join(", ");
   }
 }
+
+/** The same for a stream with a query, shapes or a graph pattern; else undefined. */
+export function graphSummaryOf(settings: Settings): string | undefined {
+  const pattern = keysOf(settings.pattern);
+  if (settings.query) return `Query: ${textOf(settings.query)}`;
+  if (settings.shapes) return `Validation: ${textsOf(settings.shapes).join(", ")}`;
+  return pattern.type === "graph" ? `Pattern: ${textsOf(pattern.steps).join(", then ")} within ${textOf(pattern.within)}` : undefined;
+}
