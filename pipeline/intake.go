@@ -113,8 +113,11 @@ func (in *intake) emit(ctx context.Context, e southbound.Event, at time.Time) er
 			return err
 		}
 	}
-	if len(e.Quads) > 0 {
-		m := message.Message{Source: in.name, Received: arrival.Received, Quads: e.Quads}
+	if len(e.Quads) > 0 || e.Empty {
+		in.mu.Lock()
+		in.hear(arrival.Received)
+		in.mu.Unlock()
+		m := message.Message{Source: in.name, Received: arrival.Received, Quads: slices.Clone(e.Quads)}
 		if err := in.appendQuads(ctx, m, false); errors.Is(err, store.ErrTooLarge) {
 			payload, _ := message.NewRenderer(message.NQuads).AppendDocument(nil, &m) // N-Quads holds any message.
 			return in.Reject(ctx, southbound.Reject{Payload: payload, Reason: err, Ack: e.Ack})
@@ -125,14 +128,19 @@ func (in *intake) emit(ctx context.Context, e southbound.Event, at time.Time) er
 	return in.stream.Append(store.Entry{Durable: e.Ack})
 }
 
+// hear notes the source's first sign of life. It is called with mu held.
+func (in *intake) hear(received int64) {
+	if !in.heard {
+		in.heard = true
+		in.rememberAlive(time.Unix(0, received))
+	}
+}
+
 // lift stores readings as one message, and returns those that it could not.
 func (in *intake) lift(readings []tag.Reading, arrival *mapping.Arrival, doubted bool) (refused []tag.Reading, err error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if !in.heard {
-		in.heard = true
-		in.rememberAlive(time.Unix(0, arrival.Received))
-	}
+	in.hear(arrival.Received)
 	arrival.UseReceipt = in.useReceipt
 	if in.lifted, refused = in.lifter.Lift(in.lifted[:0], readings, arrival); len(refused) > 0 {
 		in.warn("max_tags", fmt.Errorf("the source has %d tags that are not in the table, and the values of any more become dead letters; read less, or raise max_tags", in.maxTags))

@@ -47,8 +47,10 @@ func TestEventIsOneMessageUpTo256Readings(t *testing.T) {
 	g := newPlant(t, "").start()
 	emit(t, g, eventOf(256, tag.Int(1)))
 	emit(t, g, eventOf(600, tag.Int(2)))
+	emit(t, g, southbound.Event{})
+	emit(t, g, southbound.Event{Empty: true})
 	a := rdf.IRI("urn:a")
-	if sizes := emit(t, g, southbound.Event{Quads: []rdf.Quad{{Subject: a, Predicate: a, Object: a}}}); !slices.Equal(sizes, []int{256, 256, 256, 88, 1}) {
+	if sizes := emit(t, g, southbound.Event{Quads: []rdf.Quad{{Subject: a, Predicate: a, Object: a}}}); !slices.Equal(sizes, []int{256, 256, 256, 88, 0, 1}) {
 		t.Errorf("got messages of %v", sizes)
 	}
 }

@@ -15,6 +15,9 @@ type Event struct {
 	Readings []tag.Reading
 	// Quads is set instead of Readings by a source that reads RDF.
 	Quads []rdf.Quad
+	// Empty says that the event is an RDF Message with no statement. Without it,
+	// an event with no readings and no quads holds nothing, and only has its Ack.
+	Empty bool
 	// Topic and Payload are what the readings were decoded from. Only a probe
 	// sets them, for a person to look at; see Setup.Probe.
 	Topic   string

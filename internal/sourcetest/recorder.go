@@ -74,10 +74,10 @@ func (r *Recorder) record(ack func(), f func()) error {
 // Emit implements southbound.Destination.
 func (r *Recorder) Emit(_ context.Context, e southbound.Event) error {
 	return r.record(e.Ack, func() {
-		if len(e.Readings) == 0 {
+		if len(e.Readings)+len(e.Quads) == 0 && !e.Empty {
 			return
 		}
-		e.Readings, e.Properties = slices.Clone(e.Readings), slices.Clone(e.Properties)
+		e.Readings, e.Quads, e.Properties = slices.Clone(e.Readings), slices.Clone(e.Quads), slices.Clone(e.Properties)
 		r.events = append(r.events, e)
 		for _, reading := range e.Readings {
 			if !reading.Historical {
@@ -128,7 +128,7 @@ func (r *Recorder) HoldAcks(held bool) { _ = r.record(nil, func() { r.held = hel
 // Commits returns how many groups have been acknowledged.
 func (r *Recorder) Commits() int { return locked(r, &r.commits) }
 
-// Events returns the events so far that held readings.
+// Events returns the events so far that held readings or an RDF Message.
 func (r *Recorder) Events() []southbound.Event { return locked(r, &r.events) }
 
 // Rejects returns the dead letters so far.

@@ -29,20 +29,16 @@ type options struct {
 	Topics        []string      `yaml:"topics"`
 	QoS           int           `yaml:"qos"`
 	SessionExpiry time.Duration `yaml:"session_expiry"`
-	MaxPayload    int           `yaml:"max_payload,size"`
 }
 
 func newSource(setup southbound.Setup) southbound.Source {
-	o := options{QoS: 1, SessionExpiry: 7 * 24 * time.Hour, MaxPayload: 4 << 20}
+	o := options{QoS: 1, SessionExpiry: 7 * 24 * time.Hour}
 	setup.Options.Decode(&o)
 	if o.QoS != 0 && o.QoS != 1 {
 		setup.Options.Errorf("qos", "must be 0 or 1; what is published with QoS 2 arrives with QoS 1")
 	}
 	if o.SessionExpiry > math.MaxUint32*time.Second {
 		setup.Options.Errorf("session_expiry", "must be at most 49710d")
-	}
-	if o.MaxPayload < 1 || o.MaxPayload > 64<<20 {
-		setup.Options.Errorf("max_payload", "must be from 1 byte to 64MiB")
 	}
 	filters, valid := checkFilters(o.Topics, setup.Options)
 	if o.QoS == 0 {
@@ -59,11 +55,10 @@ func newSource(setup southbound.Setup) southbound.Source {
 		}
 	}
 	s := &source{
-		dialer: o.Dialer(setup.Options), decoder: o.Decoder(setup), filters: filters, qos: byte(o.QoS),
-		expiry: o.SessionExpiry, maxPayload: o.MaxPayload, v311: o.Protocol == "3.1.1", probe: setup.Probe,
+		dialer: o.Dialer(setup.Options), reader: o.Reader(setup), filters: filters, qos: byte(o.QoS),
+		expiry: o.SessionExpiry, v311: o.Protocol == "3.1.1", probe: setup.Probe,
 		memory: newMemory(setup, o.ClientID), log: setup.Log,
 	}
-	s.spare = s.decoder.Clone()
 	for _, t := range setup.Tags {
 		s.checkTag(t, valid)
 	}
@@ -72,18 +67,11 @@ func newSource(setup southbound.Setup) southbound.Source {
 
 // checkTag reports a row of the tag table that could never get a value.
 func (s *source) checkTag(t southbound.Tag, filtersValid bool) {
-	topic, pointer, hasPointer := strings.Cut(t.Address, "#")
+	topic, _, _ := strings.Cut(t.Address, "#")
 	if err := mqtt.CheckTopic(topic); err != nil {
 		t.Errorf("address %q: %v; to map many topics at once, use a rule", t.Address, err)
 	} else if filtersValid && !anyMatch(s.filters, topic) {
 		t.Errorf("address %q: none of the source's topics (%s) covers %s", t.Address, strings.Join(s.filters, ", "), topic)
 	}
-	if hasPointer && pointer == "" {
-		t.Errorf("address %q: a bare value's address is the topic alone, without #", t.Address)
-	} else if err := s.decoder.Check(pointer); err != nil {
-		t.Errorf("address %q: %v", t.Address, err)
-	}
-	if t.Member != "" {
-		t.Errorf("member %q: for MQTT it belongs in the address, as in %s#%s/%s", t.Member, topic, pointer, strings.ReplaceAll(t.Member, ".", "/"))
-	}
+	s.reader.CheckTag(t)
 }

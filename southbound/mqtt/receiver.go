@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/taglift/taglift/broker/mqtt"
-	"github.com/taglift/taglift/internal/quantity"
 	"github.com/taglift/taglift/southbound"
+	"github.com/taglift/taglift/southbound/payload"
 	"github.com/taglift/taglift/tag"
 )
 
@@ -21,7 +21,8 @@ const (
 // receiver hands one connection's messages to the gateway.
 type receiver struct {
 	*connection
-	properties []tag.Property
+	properties payload.Properties
+	fresh      string    // the topic of the message at hand, if that was just published
 	caughtUp   time.Time // when there last was no backlog
 	sawForeign bool      // a message from a subscription that is not on record
 }
@@ -69,13 +70,10 @@ func (r *receiver) waitedFor(m *mqtt.Message, asked time.Time) bool {
 // take stores a message, and acknowledges it once it is on disk.
 func (r *receiver) take(ctx context.Context, m *mqtt.Message, now time.Time) error {
 	event := southbound.Event{Redelivered: m.Duplicate, Retained: m.Retain, Properties: r.listProperties(m.Properties)}
-	payload := m.Payload
-	if r.probe {
-		event.Topic, event.Payload = m.Topic, payload
-	}
+	body := bodyOf(m)
 	if m.QoS > 0 {
 		m.Payload = nil // Ack keeps the message.
-		size := len(payload)
+		size := len(body.Data)
 		r.window.add(size, now)
 		defer r.window.stored()
 		event.Ack = func() {
@@ -86,39 +84,34 @@ func (r *receiver) take(ctx context.Context, m *mqtt.Message, now time.Time) err
 		r.remember(func(r *record) { r.QoS0 = true })
 	}
 
-	var problem error
 	switch wanted := anyMatch(r.filters, m.Topic); {
 	case !wanted && anyMatch(r.removed, m.Topic):
 		r.out.Count("payloads_of_removed_topics", 1)
+		return r.Emit(ctx, event)
 	case !wanted:
 		r.sawForeign = true
-		problem = fmt.Errorf("none of the source's topics covers %.200q; the broker's session had another subscription", m.Topic)
-	case m.Omitted > 0:
-		problem = fmt.Errorf("the payload has %d bytes, which is more than max_payload (%s)", len(payload)+m.Omitted, quantity.Size(int64(r.maxPayload)))
-	default:
-		if event.Readings, problem = r.decoder.Decode(m.Topic, payload); len(event.Readings) == 0 && problem == nil {
-			r.out.Count("empty_payloads", 1)
-		}
+		problem := fmt.Errorf("none of the source's topics covers %.200q; the broker's session had another subscription", m.Topic)
+		return r.Reject(ctx, southbound.Reject{Address: m.Topic, Payload: body.Data, Truncated: m.Omitted > 0, Reason: problem, Ack: event.Ack})
 	}
-	if !m.Retain && !m.Duplicate && now.Sub(r.caughtUp) < freshFor {
-		r.measureClock(m.Topic, event.Readings)
+	if r.fresh = ""; !m.Retain && !m.Duplicate && now.Sub(r.caughtUp) < freshFor {
+		r.fresh = m.Topic
 	}
-	if problem == nil {
-		return r.emit(ctx, event)
-	}
+	return r.reader.Deliver(ctx, r, body, event)
+}
 
-	// What could be read flows, and the whole payload is kept besides.
-	reject := southbound.Reject{Address: m.Topic, Payload: payload, Truncated: m.Omitted > 0, Reason: problem, Ack: event.Ack}
-	if event.Ack = nil; len(event.Readings) > 0 {
-		reject.Reason = fmt.Errorf("%w; readings stored from it: %d", problem, len(event.Readings))
-		if err := r.emit(ctx, event); err != nil {
-			return err
-		}
-	}
+// Reject implements payload.Output.
+func (r *receiver) Reject(ctx context.Context, reject southbound.Reject) error {
 	return r.out.Reject(ctx, reject)
 }
 
-func (r *receiver) emit(ctx context.Context, e southbound.Event) error {
+// Count implements payload.Output.
+func (r *receiver) Count(name string, n int) { r.out.Count(name, n) }
+
+// Emit implements payload.Output.
+func (r *receiver) Emit(ctx context.Context, e southbound.Event) error {
+	if r.fresh != "" {
+		r.measureClock(r.fresh, e.Readings)
+	}
 	if r.upSince.Load() == nil {
 		// Output.Emit would move the start of the gap that Up may yet record.
 		return r.out.Destination.Emit(ctx, e)

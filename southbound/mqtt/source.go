@@ -23,20 +23,15 @@ const retryEvery = 5 * time.Second
 var errForeignSession = errors.New("the session had a subscription that is not in topics, so a new one is started")
 
 type source struct {
-	dialer     *mqtt.Dialer
-	decoder    *payload.Decoder
-	memory     *memory
-	filters    []string
-	qos        byte
-	expiry     time.Duration // 0 for a clean session
-	maxPayload int
-	v311       bool
-	probe      bool
-	log        *slog.Logger
-
-	// spare is the decoder for dead letters, as the other is in use by Run.
-	spare     *payload.Decoder
-	rereading sync.Mutex
+	dialer  *mqtt.Dialer
+	reader  *payload.Reader
+	memory  *memory
+	filters []string
+	qos     byte
+	expiry  time.Duration // 0 for a clean session
+	v311    bool
+	probe   bool
+	log     *slog.Logger
 
 	subscribed bool // an earlier connection has had the retained messages
 	ownSession bool // the session began with this source, and so holds no surprise
@@ -73,7 +68,7 @@ func (s *source) Run(ctx context.Context, out *southbound.Output) error {
 }
 
 func (c *connection) connect(ctx context.Context) (err error) {
-	session := mqtt.Session{Expiry: c.expiry, Window: windowMessages, MaxPayload: c.maxPayload, Heartbeat: func() {
+	session := mqtt.Session{Expiry: c.expiry, Window: windowMessages, MaxPayload: c.reader.MaxPayload(), Heartbeat: func() {
 		if c.upSince.Load() != nil {
 			c.out.Alive()
 		}

@@ -1,5 +1,5 @@
-// Package payload turns the payload of a broker's message into readings,
-// whichever broker it came from.
+// Package payload turns the payload of a broker's message into readings or RDF
+// Messages, whichever broker it came from. A source hands each to a Reader.
 //
 // Each format is first parsed into one kind of tree, so that times, records
 // and addresses work alike in all of them.
@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/taglift/taglift/internal/suggest"
+	"github.com/taglift/taglift/message"
 	"github.com/taglift/taglift/southbound"
 )
 
@@ -27,6 +28,8 @@ type Options struct {
 	Schema    []columnOptions   `yaml:"schema"`
 	Strict    bool              `yaml:"strict"`
 	Datetime  *layoutOptions    `yaml:"datetime"`
+	// MaxPayload is in bytes. Reader.MaxPayload has the default filled in.
+	MaxPayload int `yaml:"max_payload,size"`
 }
 
 // format parses one kind of payload.
@@ -97,6 +100,9 @@ func (d *Decoder) Clone() *Decoder {
 // formatName returns the format, which a format's own key implies.
 func (o Options) formatName(options southbound.Options) string {
 	formats := []string{"auto", "json", "text", "opcua", "delimited", "binary", "protobuf"}
+	for _, f := range message.Formats() {
+		formats = append(formats, f.String())
+	}
 	if o.Format != "" && !slices.Contains(formats, o.Format) {
 		options.Errorf("format", "%q is not one of %s%s", o.Format, strings.Join(formats, ", "), suggest.Hint(o.Format, formats))
 		return ""
