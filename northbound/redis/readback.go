@@ -23,6 +23,8 @@ const (
 	// An entry is read with its payload, so a page is short and has long to arrive.
 	pageSize    = 32
 	pageTimeout = time.Minute
+	// noEntry is before the ID of every entry.
+	noEntry = "0-0"
 )
 
 var entryID = regexp.MustCompile(`^\d{1,19}-\d{1,19}$`)
@@ -34,6 +36,8 @@ type oneStream struct {
 	name  string
 	log   *slog.Logger
 	blind bool // the login may not read the stream
+	// emptied says that the server has lost what it held, with the contexts.
+	emptied bool
 }
 
 func (s *oneStream) Open(ctx context.Context) (northbound.Traits, error) {
@@ -43,13 +47,25 @@ func (s *oneStream) Open(ctx context.Context) (northbound.Traits, error) {
 	}
 	defer s.client.Guard(ctx)()
 	newest, err := s.client.XRevRangeN(ctx, s.name, "+", "-", 1).Result()
-	if s.last = "0-0"; len(newest) > 0 {
+	switch {
+	case len(newest) > 0:
 		s.last = newest[0].ID
+	case err == nil:
+		s.emptied, s.last = s.emptied || s.last != noEntry, noEntry
 	}
 	if err = s.readError(err); err != nil {
 		s.Close()
 	}
 	return traits, err
+}
+
+func (s *oneStream) Send(ctx context.Context, records []northbound.Record) []northbound.Outcome {
+	if !s.emptied {
+		return s.sink.Send(ctx, records)
+	}
+	outcomes := link.HeldBack(len(records))
+	outcomes[0].Err, s.emptied = northbound.ErrNeedsContext, false
+	return outcomes
 }
 
 // readError lets the sink go on without the right to read.

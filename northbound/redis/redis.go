@@ -50,6 +50,7 @@ func newSink(setup northbound.Setup) northbound.Sink {
 		report.Errorf("max_len", "must be at least 1; leave it out for no limit")
 	}
 	if name, fixed := link.Example(s.key, setup.Site); fixed {
+		s.last = noEntry
 		return &oneStream{sink: s, name: name, log: setup.Log}
 	}
 	return s

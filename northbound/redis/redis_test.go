@@ -67,6 +67,20 @@ func TestCrashRepeatsNothing(t *testing.T) {
 	sinktest.Check(t, sinktest.Decode(t, records), sinktest.Numbers(feed.Messages()...), true)
 }
 
+func TestServerThatComesBackEmptyGetsTheContextAgain(t *testing.T) {
+	t.Parallel()
+	server, plant, feed := testenv.StartRedis(t, "--appendonly", "no"), sinktest.NewPlant(t), sinktest.NewFeed(sinktest.Site, "plant")
+	temp := plant.Series("oven", "temp", "")
+	feed.Append(plant.Message(temp))
+	run := sinktest.Start(t, redis.Connector(), "{stream: rdf, url: '"+server.URL()+"'}", feed)
+	run.WaitDrained()
+	server.Stop()
+	server.Start()
+	feed.Append(plant.Message(temp))
+	run.WaitDrained()
+	sinktest.Check(t, sinktest.Decode(t, read(t, connect(t, goredis.Options{Addr: server.Addr}), "rdf")), []int64{1}, true)
+}
+
 func TestRefusalsEndByThemselves(t *testing.T) {
 	for name, c := range map[string]struct {
 		spoil, mend []any

@@ -29,23 +29,32 @@ func (r request) header() http.Header { return http.Header{"Content-Type": {r.co
 // update is SPARQL 1.1 Update.
 type update struct{ endpoint *url.URL }
 
-// mostTriples bounds an operation, as stores compile each and refuse long ones.
-const mostTriples = 500
+// A store compiles a request as a whole, and refuses a long one. So one holds
+// only so many triples, and so many runs of them.
+const mostTriples, mostRuns = 500, 20
 
-func (u update) requests(c *change) []request {
-	var operations [][]byte
+func (u update) requests(c *change) (all []request) {
+	var runs [][]byte
+	var count int
+	flush := func() {
+		if len(runs) > 0 {
+			all, runs, count = append(all, u.post(bytes.Join(runs, []byte(" ;\n")))), nil, 0
+		}
+	}
 	for _, g := range c.graphs {
+		var run []byte
 		if g.replace {
-			operations = append(operations, g.name.Append([]byte("CLEAR SILENT GRAPH ")))
+			run = append(g.name.Append([]byte("CLEAR SILENT GRAPH ")), " ;\n"...)
 		}
 		for quads := range slices.Chunk(g.quads, mostTriples) {
-			operations = append(operations, data("INSERT", g.name, quads))
+			if count+len(quads) > mostTriples || len(runs) == mostRuns {
+				flush()
+			}
+			runs, count, run = append(runs, append(run, data("INSERT", g.name, quads)...)), count+len(quads), nil
 		}
 	}
-	if len(operations) == 0 {
-		return nil
-	}
-	return []request{u.post(bytes.Join(operations, []byte(" ;\n")))}
+	flush()
+	return all
 }
 
 func (u update) trial(graph rdf.Term) request {

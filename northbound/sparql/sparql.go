@@ -4,6 +4,7 @@ package sparql
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -20,8 +21,9 @@ import (
 const (
 	// defaultGraph is the value of `graph` for the store's unnamed graph.
 	defaultGraph = "default"
-	// Records share a request up to this size, or max_size if that is less.
-	groupSize = 64 << 10
+	// Records are written together up to this size, or max_size if that is less.
+	// A larger message is split if it can be, so that a slow store makes progress.
+	groupSize = 32 << 10
 )
 
 // Connector returns the connector for sinks of type "sparql".
@@ -40,7 +42,7 @@ type sink struct {
 	example  rdf.Term // a graph that the sink may write to
 	format   message.Format
 	// group is the size up to which records share a request. It halves whenever
-	// the store refuses such a request, and grows again as they pass.
+	// such a request fails, and grows again as they pass.
 	group int
 }
 
@@ -87,8 +89,10 @@ func (s *sink) Open(ctx context.Context) (northbound.Traits, error) {
 		s.Close()
 		return northbound.Traits{}, link.Failure(err)
 	}
-	return northbound.Traits{MaxRecord: s.MaxSize, Key: s.graph, TagGraphs: true}, s.Pulse.Busy(ctx)
+	return northbound.Traits{MaxRecord: s.within(groupSize), Key: s.graph, TagGraphs: true}, s.Pulse.Busy(ctx)
 }
+
+func (s *sink) within(size int) int { return min(size, cmp.Or(s.MaxSize, size)) }
 
 func (s *sink) Send(ctx context.Context, records []northbound.Record) []northbound.Outcome {
 	outcomes := link.HeldBack(len(records))
@@ -100,9 +104,11 @@ func (s *sink) Send(ctx context.Context, records []northbound.Record) []northbou
 			break
 		}
 		outcome := s.write(ctx, c)
-		if outcome.Verdict == northbound.BadMessage && n > 1 {
+		if outcome.Verdict != northbound.Accepted && n > 1 {
 			s.group = c.size / 2 // What the store took of it does no harm when it comes again.
-			continue
+			if outcome.Verdict == northbound.BadMessage {
+				continue
+			}
 		}
 		for ; n > 0; n, at = n-1, at+1 {
 			outcomes[at] = outcome
@@ -118,10 +124,7 @@ func (s *sink) Send(ctx context.Context, records []northbound.Record) []northbou
 // gather returns the change that the first n records make, at least one. An
 // error concerns the first.
 func (s *sink) gather(records []northbound.Record) (c *change, n int, err error) {
-	c, most := new(change), s.group
-	if s.MaxSize > 0 {
-		most = min(most, s.MaxSize)
-	}
+	c, most := new(change), s.within(s.group)
 	for ; n < len(records); n++ {
 		r := &records[n]
 		if n > 0 && c.size+len(r.Body) > most {
