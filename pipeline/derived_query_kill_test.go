@@ -97,19 +97,31 @@ services: {erp: {url: "` + url + `"}}
 streams:
   valid: {shapes: s.ttl, on_fail: route, per: reading}
   rows: {query: q.rq, data: d.ttl, per: reading}
+  marks: {query: marks.rq, window: {type: sliding, size: 40s, step: 2s}}
   news: {query: news.rq, window: {type: sliding, size: 8s, step: 2s}, lateness: 20s}`)
 	// The number of messages for a reading, and all that ISTREAM remembers, depend on them.
 	p.write("q.rq", `SELECT ?o { ?o sosa:hasSimpleResult ?v . [] :limit ?own SERVICE SILENT <`+url+`> { [] :limit ?limit }
 		FILTER (?v < ?own || ?v > COALESCE(?limit, 50)) }`,
 		"news.rq", `SELECT ISTREAM ?o { ?o sosa:hasSimpleResult ?v SERVICE SILENT <`+url+`> { [] :limit ?limit } FILTER (?v > 90 || ?v > ?limit) }`)
+	// Under each answer, the first row is its mark, and the others are of readings.
+	p.write("marks.rq", `SELECT ISTREAM ?o (CONCAT(IF(BOUND(?o), "", "mark"), STR(COALESCE(?limit, 0))) AS ?l)
+		{ {} UNION { ?o sosa:hasSimpleResult ?v FILTER (?v > 50) } SERVICE SILENT <`+url+`> { [] :limit ?limit } } ORDER BY ?o`)
 	r := rand.New(rand.NewPCG(7, uint64(*streamKills)))
 	for range *streamKills {
 		limit.Store(r.Int64N(4) * 30)
 		p.write("s.ttl", fmt.Sprintf(smallValues, r.IntN(100)), "d.ttl", fmt.Sprintf("[] <limit> %d .", 10+r.IntN(80)))
-		killAfter(t, p, r.IntN(1500 / *streamKills))
+		killAfter(t, p, r.IntN(2500 / *streamKills))
 	}
 	g := p.start()
 	awaitStreams(t, g, time.Now().Add(-time.Hour))
+	var answer string
+	for l := range strings.FieldsSeq(awaitColumn(t, g, "marks", "l", 1)) {
+		if marked, isMark := strings.CutPrefix(l, "mark"); isMark {
+			answer = marked
+		} else if l != answer {
+			t.Fatalf("the mark of the answer %s was skipped", l)
+		}
+	}
 	seen := map[string]int{}
 	for _, name := range []string{"rows", "news"} {
 		for o := range strings.FieldsSeq(awaitColumn(t, g, name, "o", 1)) {
