@@ -154,3 +154,22 @@ func TestSetupFileOutlivesBrokenDataPartition(t *testing.T) {
 	contains(t, strings.Join(f.start(t.Context()).problems, ""), "data partition cannot be mounted")
 	equal(t, f.read(setupDir+"/taglift.yaml"), fullSetup)
 }
+
+// FuzzSetupFile holds that what is accepted cannot add a line to a port's settings.
+func FuzzSetupFile(f *testing.F) {
+	f.Add(fullSetup)
+	f.Add("plant: {address: \"10.0.0.1/24\\nIPForward=yes\", dns: [\"fe80::1%a\\nb\"]}")
+	f.Fuzz(func(t *testing.T, text string) {
+		m := newFake(t)
+		m.putSetup("taglift.yaml", text)
+		s, err := m.readSetup(t.Context())
+		if err != nil {
+			return
+		}
+		known := regexp.MustCompile(`^((\[\w+\]|(Name|MulticastDNS|DNS|DHCP|LinkLocalAddressing|ClientIdentifier|UseHostname|` +
+			`RouteMetric|Address|IPv6AcceptRA|Gateway|Metric|Destination)=\S+)?\n)*$`)
+		if files := networkFile(s.settings.Plant, 1) + networkFile(s.settings.Uplink, 2); !known.MatchString(files) {
+			t.Error(files)
+		}
+	})
+}
