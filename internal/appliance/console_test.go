@@ -17,7 +17,7 @@ func TestConsoleShowsTheWayIn(t *testing.T) {
 	contains(t, f.console(""), "does not answer yet", "169.254.7.7/16", "not running")
 
 	f.serve()
-	f.answer("is-active", "active\n", "")
+	f.put(gatewayProcesses, "412\n")
 	f.answer("setup-link", `{"links": ["https://169.254.7.7:443/#/setup/AB-CD"], "code": "AB-CD", "fingerprint": "01:02:03:04"}`, "")
 	screen := regexp.MustCompile(` +`).ReplaceAllString(f.console("\n\n"), " ")
 	contains(t, screen, "Taglift 1.0 on taglift\n\n Web UI https://169.254.7.7/\n Set-up code AB-CD\n Certificate SHA-256 01:02\n 03:04\n"+

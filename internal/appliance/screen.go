@@ -10,6 +10,9 @@ import (
 	"github.com/taglift/taglift/internal/box"
 )
 
+// gatewayProcesses is read instead of asking systemctl, which would be started for ever by each console.
+const gatewayProcesses = "/sys/fs/cgroup/system.slice/taglift.service/cgroup.procs"
+
 // screen returns what the console shows.
 func (c *console) screen(ctx context.Context) string {
 	status, err := c.box.Status(ctx)
@@ -42,7 +45,7 @@ func (c *console) screen(ctx context.Context) string {
 	for _, link := range status.Links {
 		row(link.Name+roleOf(link, status.Settings), link.MAC+"  "+describeLink(link))
 	}
-	if state, _ := c.Run(ctx, "", "systemctl", "is-active", "taglift.service"); strings.TrimSpace(state) != "active" {
+	if c.read(gatewayProcesses) == "" {
 		row("Gateway", "not running; if that lasts, see the log")
 	}
 	if status.Update.Version != "" {
