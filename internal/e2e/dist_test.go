@@ -83,8 +83,8 @@ func emulated(t *testing.T, arch string) program {
 	return program{map[string]string{"arm64": "qemu-aarch64", "armhf": "qemu-arm"}[arch], root + "/usr/bin/gateway"}
 }
 
+// TestDistOnARM runs before the tests that compile, as emulation is slow enough without them.
 func TestDistOnARM(t *testing.T) {
-	t.Parallel()
 	for _, arch := range []string{"arm64", "armhf"} {
 		t.Run(arch, func(t *testing.T) {
 			t.Parallel()
