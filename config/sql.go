@@ -69,7 +69,7 @@ func (c *Config) readSQL(files Overlay) {
 			continue
 		}
 		text, err := files.Read(path, ddl.MaxSize)
-		if errors.Is(err, fs.ErrNotExist) {
+		if c.incomplete = c.incomplete || err != nil; errors.Is(err, fs.ErrNotExist) {
 			c.Rest.Errorf(key, "there is no file %s; an empty one will do", path)
 		} else if err != nil {
 			c.Rest.Errorf(key, "cannot read %s: %v", path, err)

@@ -66,6 +66,18 @@ const completer = (dialect: Dialect) => (context: CompletionContext) => {
   return { from: word?.from ?? context.pos, options: dialect.options };
 };
 
+/** Types over a selection. The browser would copy its colour into an inline style, against the Content-Security-Policy. */
+const typeOver = EditorView.domEventHandlers({
+  beforeinput(event, view) {
+    const range = event.getTargetRanges()[0];
+    if (event.inputType !== "insertText" || !event.data || !range || range.collapsed) return false;
+    const [from, to] = [view.posAtDOM(range.startContainer, range.startOffset), view.posAtDOM(range.endContainer, range.endOffset)];
+    const insert = view.state.toText(event.data);
+    view.dispatch({ changes: { from, to, insert }, selection: { anchor: from + insert.length }, userEvent: "input.type" });
+    return true;
+  },
+});
+
 /** Marks the word at a problem's column, or else the variable that it names, or else its line. */
 function diagnostic(text: Text, problem: Problem): Diagnostic {
   const line = text.line(Math.min(Math.max(problem.line ?? 1, 1), text.lines));
@@ -90,7 +102,7 @@ export function openEditor(host: HTMLElement, text: string, label: string, diale
     parent: root,
     doc: text,
     extensions: [
-      [lineNumbers(), history(), bracketMatching(), language(dialect), syntaxHighlighting(colours), theme],
+      [lineNumbers(), history(), bracketMatching(), language(dialect), syntaxHighlighting(colours), theme, typeOver],
       autocompletion({ override: [completer(dialect)], icons: false }),
       keymap.of([...defaultKeymap, ...historyKeymap]),
       EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
