@@ -8,7 +8,8 @@ import (
 )
 
 // WithTemporary returns a plan that lacks some temporary streams and has others.
-// All else stays as it was loaded, whatever the files say by now.
+// All else stays as it was loaded, whatever the files say by now. Its warnings are
+// only those about the added streams.
 func (p *Plan) WithTemporary(drop []string, add []*ddl.Statement) (*Plan, error) {
 	var report config.Report
 	next := *p
@@ -24,6 +25,7 @@ func (p *Plan) WithTemporary(drop []string, add []*ddl.Statement) (*Plan, error)
 	if err := report.Err(); err != nil {
 		return nil, err
 	}
+	next.Warnings = report.Warnings()
 	return &next, nil
 }
 
@@ -39,7 +41,6 @@ func (g *Gateway) ChangeTemporary(drop []string, add []*ddl.Statement) error {
 	if err != nil {
 		return err
 	}
-	plan.Warnings = nil // They have been logged.
 	g.apply(now, plan)
 	next := *g.now.Load()
 	next.refused = now.refused
@@ -53,7 +54,7 @@ func (g *Gateway) keepTemporary(old, plan *Plan) *Plan {
 	for _, name := range sortedKeys(old.Config.Sources) {
 		if d := old.Config.Sources[name].Definition; d != nil && d.File == "" {
 			if next, err := plan.WithTemporary(nil, []*ddl.Statement{d.Statement}); err == nil {
-				plan = next
+				next.Warnings, plan = plan.Warnings, next
 			} else {
 				g.log.Warn("dropped a temporary stream that does not fit the new configuration", "stream", name, "error", err)
 			}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
-	"strings"
 
 	"github.com/taglift/taglift/config"
 	"github.com/taglift/taglift/internal/ddl"
@@ -19,21 +18,20 @@ func placeIn(file string, err error) error {
 	return err
 }
 
-var placed = regexp.MustCompile(`^(.+?):(\d+): column (\d+): `)
+var placed = regexp.MustCompile(`^(.+?):(\d+): (warning: )?column (\d+): `)
 
-// relocate points the errors about statements that were just written to a file
+// relocate points the problems of statements that were just written to a file
 // at the text that they came in. From its name on, the file has each as it came.
-func (c *Catalog) relocate(err error) error {
+func (c *Catalog) relocate(lines []string) []string {
 	loaded, _ := c.config() // Without it there are no entries.
 	all, _ := c.entries()
-	lines := strings.Split(err.Error(), "\n")
 	for i, text := range lines {
 		m := placed.FindStringSubmatch(text)
 		if m == nil {
 			continue
 		}
 		line, _ := strconv.Atoi(m[2]) // These are digits.
-		column, _ := strconv.Atoi(m[3])
+		column, _ := strconv.Atoi(m[4])
 		var holder *entry
 		for j, e := range all {
 			if loaded.Rest.Path(e.File) == m[1] && (e.NameAt.Line < line || e.NameAt.Line == line && e.NameAt.Column <= column) {
@@ -47,7 +45,7 @@ func (c *Catalog) relocate(err error) error {
 		if line == holder.NameAt.Line {
 			column += given.Column - holder.NameAt.Column
 		}
-		lines[i] = fmt.Sprintf("%s:%d: column %d: %s", config.StatementFile, line+given.Line-holder.NameAt.Line, column, text[len(m[0]):])
+		lines[i] = fmt.Sprintf("%s:%d: %scolumn %d: %s", config.StatementFile, line+given.Line-holder.NameAt.Line, m[3], column, text[len(m[0]):])
 	}
-	return errors.New(strings.Join(lines, "\n"))
+	return lines
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"github.com/taglift/taglift/config"
 	"github.com/taglift/taglift/internal/ddl"
@@ -48,6 +49,8 @@ type Result struct {
 	Streams []Stream    `json:"streams,omitzero"`
 	Stream  *Stream     `json:"stream,omitempty"`
 	Schemas []ProtoFile `json:"schemas,omitzero"`
+	// Warnings are about all the statements, and come with the last one's result.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // entry is a definition, and the text of its file.
@@ -141,17 +144,31 @@ func (c *Catalog) Run(statements []*ddl.Statement) ([]Result, error) {
 		}
 		results = append(results, result)
 	}
+	warnings, err := c.check()
+	if err != nil {
+		return nil, err
+	}
+	results[len(results)-1].Warnings = slices.DeleteFunc(warnings, func(text string) bool { return !strings.HasPrefix(text, config.StatementFile+":") })
+	return results, nil
+}
+
+// check loads what the statements have changed.
+func (c *Catalog) check() (warnings []string, err error) {
 	if len(c.written) > 0 {
-		if _, err := c.Files.Probe(); err != nil {
-			return nil, c.relocate(err)
+		plan, err := c.Files.Probe()
+		if err != nil {
+			return nil, errors.New(strings.Join(c.relocate(strings.Split(err.Error(), "\n")), "\n"))
 		}
+		warnings = c.relocate(plan.Warnings)
 	}
 	if len(c.added) > 0 {
-		if _, err := c.Gateway.Plan().WithTemporary(c.dropped, c.added); err != nil {
+		plan, err := c.Gateway.Plan().WithTemporary(c.dropped, c.added)
+		if err != nil {
 			return nil, err
 		}
+		warnings = append(warnings, plan.Warnings...)
 	}
-	return results, nil
+	return warnings, nil
 }
 
 // Commit starts and stops the temporary streams.

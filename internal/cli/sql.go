@@ -85,23 +85,27 @@ func (c *removeSchema) Run(e *env) error { return c.do(e, catalog.Request{Schema
 
 // do prints a request's results. file is where its statements came from, if from one.
 func (f catalogFlags) do(e *env, r catalog.Request, file string) error {
-	results, err := f.ask(e, r)
-	switch {
-	case errors.Is(err, errSaid), errors.As(err, new(usageError)):
-		return err
-	case err != nil:
-		for line := range strings.SplitSeq(err.Error(), "\n") {
+	complain := func(lines []string) {
+		for _, line := range lines {
 			if rest, ok := strings.CutPrefix(line, config.StatementFile+":"); ok && file != "" {
 				line = file + ":" + rest
 			}
 			fmt.Fprintln(e.stderr, line)
 		}
+	}
+	results, err := f.ask(e, r)
+	switch {
+	case errors.Is(err, errSaid), errors.As(err, new(usageError)):
+		return err
+	case err != nil:
+		complain(strings.Split(err.Error(), "\n"))
 		return errSaid
 	case f.JSON:
 		return json.NewEncoder(e.stdout).Encode(results)
 	}
 	for _, result := range results {
 		printResult(e.stdout, result)
+		complain(result.Warnings)
 	}
 	return nil
 }

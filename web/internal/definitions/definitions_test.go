@@ -71,6 +71,10 @@ func TestMistakesAreRefusedAtTheirPlace(t *testing.T) {
 	if status, _ := r.Send(r.AsViewer(r.Request("POST", "/sql", definitions.Script{Statements: "DROP STREAM oven"}))); status != http.StatusForbidden {
 		t.Errorf("a viewer gets %d", status)
 	}
+	for _, temp := range []string{"true ", "false"} {
+		results := r.sql("DROP STREAM IF EXISTS a;\nCREATE STREAM a WITH (TEMP=" + temp + `, DATASOURCE=a, EXTRA='{"server":1}')`)
+		equal(t, results[1].Warnings, "[statement:2: warning: column 55: EXTRA.server: the source has no such key, so it is ignored]")
+	}
 }
 
 func TestSchemasAreCheckedAgainstExpressions(t *testing.T) {

@@ -41,7 +41,8 @@ export function Statements({ text, onInput, onRun }: { text: string; onInput(tex
         <p class="note">Ctrl+Space lists the words and properties, and Tab leaves the editor.</p>
       )}
       <Notice tone="bad">{action.error ?? verdict.error}</Notice>
-      {outcome?.results.map((result, i) => <Outcome key={i} result={result} />)}
+      {outcome?.results.map((result, i) => (blank || !result.message) && <Outcome key={i} result={result} />)}
+      <Notice tone="warn">{blank && outcome?.results.at(-1)?.warnings?.map((text) => text.replace(/^.*?column \d+: /, "")).join("\n")}</Notice>
       {section && <Address section={section} onClose={() => setSection(undefined)} />}
     </Card>
   );

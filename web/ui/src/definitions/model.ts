@@ -36,6 +36,7 @@ export interface Result {
   streams?: Stream[];
   stream?: Stream;
   schemas?: ProtoFile[];
+  warnings?: string[];
 }
 
 /** Reads a problem, which has a line and a column if it is within the statements. */
