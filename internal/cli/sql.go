@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -10,7 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"github.com/taglift/taglift/config"
 	"github.com/taglift/taglift/internal/catalog"
@@ -101,10 +99,12 @@ func (f catalogFlags) do(e *env, r catalog.Request, file string) error {
 		complain(strings.Split(err.Error(), "\n"))
 		return errSaid
 	case f.JSON:
-		return json.NewEncoder(e.stdout).Encode(results)
+		return printJSON(e.stdout, results)
 	}
 	for _, result := range results {
-		printResult(e.stdout, result)
+		if err := printResult(e.stdout, result); err != nil {
+			return err
+		}
 		complain(result.Warnings)
 	}
 	return nil
@@ -126,19 +126,11 @@ func (f catalogFlags) ask(e *env, r catalog.Request) ([]catalog.Result, error) {
 	return catalog.Do(pipeline.Loader{Path: path, Connectors: e.connectors, Log: e.quiet}, nil, r)
 }
 
-func printResult(out io.Writer, r catalog.Result) {
-	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	defer w.Flush()
-	row := func(cells ...string) {
-		for i, cell := range cells {
-			if strings.ContainsFunc(cell, unicode.IsControl) { // A device chooses the names of inferred columns.
-				cells[i] = fmt.Sprintf("%q", cell)
-			}
-		}
-		fmt.Fprintln(w, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
-	}
+func printResult(out io.Writer, r catalog.Result) error {
+	t := table{tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)}
+	row := t.row
 	columns := func(title string, all []catalog.Column) {
-		fmt.Fprintln(w, title)
+		row(title)
 		for _, c := range all {
 			if c.Default != "" {
 				c.Type += " default " + c.Default
@@ -183,4 +175,5 @@ func printResult(out io.Writer, r catalog.Result) {
 			columns(fmt.Sprintf("Inferred from the latest %s:", count(s.Sampled, "message")), s.Inferred)
 		}
 	}
+	return t.flush()
 }

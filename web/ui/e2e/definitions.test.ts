@@ -8,6 +8,10 @@ test("defines a stream by a statement, shows its columns, and adds a schema", as
   const dialog = page.getByRole("dialog");
   const button = (name: string) => page.getByRole("button", { name, exact: true });
   const editor = page.getByRole("textbox", { name: "Statement text" });
+  const typeOver = async (text: string) => {
+    await editor.press("Control+a");
+    await page.keyboard.insertText(text);
+  };
   const row = (name: string) => page.getByRole("table", { name: "Definitions" }).getByRole("row").filter({ hasText: name });
 
   await test.step("the first statement asks for a broker", async () => {
@@ -25,7 +29,7 @@ test("defines a stream by a statement, shows its columns, and adds a schema", as
   await test.step("a mistake is marked where it is", async () => {
     await button("Edit oven").click();
     await expect(editor).toContainText("REPLACE STREAM oven (");
-    await editor.fill('CREATE STREAM look (\n  level flaot\n) WITH (DATASOURCE="plant/#")');
+    await typeOver('CREATE STREAM look (\n  level flaot\n) WITH (DATASOURCE="plant/#")');
     await expect(page.getByRole("alert")).toContainText('Line 2, column 9: unknown type "flaot"; did you mean "float"?');
     await expect(page.locator(".cm-lintRange-error")).toHaveText("flaot");
     await expect(button("Run")).toBeDisabled();
@@ -33,7 +37,7 @@ test("defines a stream by a statement, shows its columns, and adds a schema", as
   });
 
   await test.step("a temporary stream runs at once, and its columns are inferred", async () => {
-    await editor.fill('CREATE STREAM look () WITH (DATASOURCE="plant/#", TEMP="true")');
+    await typeOver('CREATE STREAM look () WITH (DATASOURCE="plant/#", TEMP="true")');
     await expect(page.getByRole("alert")).toBeHidden();
     await button("Run").click();
     await expect(row("look")).toContainText("Temporary");

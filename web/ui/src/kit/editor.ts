@@ -69,11 +69,8 @@ const completer = (dialect: Dialect) => (context: CompletionContext) => {
 /** Types over a selection. The browser would copy its colour into an inline style, against the Content-Security-Policy. */
 const typeOver = EditorView.domEventHandlers({
   beforeinput(event, view) {
-    const range = event.getTargetRanges()[0];
-    if (event.inputType !== "insertText" || !event.data || !range || range.collapsed) return false;
-    const [from, to] = [view.posAtDOM(range.startContainer, range.startOffset), view.posAtDOM(range.endContainer, range.endOffset)];
-    const insert = view.state.toText(event.data);
-    view.dispatch({ changes: { from, to, insert }, selection: { anchor: from + insert.length }, userEvent: "input.type" });
+    if (event.inputType !== "insertText" || !event.data || view.state.selection.main.empty) return false;
+    view.dispatch(view.state.replaceSelection(event.data), { userEvent: "input.type", scrollIntoView: true });
     return true;
   },
 });
