@@ -140,3 +140,23 @@ func TestThePagesRoutes(t *testing.T) {
 		t.Errorf("got %v", p)
 	}
 }
+
+func TestEveryExampleCanBeKeptRunning(t *testing.T) {
+	t.Parallel()
+	r := start(t)
+	var guide query.Guide
+	r.Call("GET", "/query", nil, &guide)
+	for i, e := range guide.Examples {
+		r.Call("POST", "/query/keep", query.Keeping{Name: fmt.Sprint("q", i), Text: query.Text{Query: e.Query}, Window: e.From}, nil)
+	}
+	for name, want := range map[string]string{"q0": "already a stream", "taken": "already a file", "../up": "name is", "plant": "its own results"} {
+		status, body := r.Send(r.Request("POST", "/query/keep", query.Keeping{Name: name, Text: query.Text{Query: values}}))
+		if status == http.StatusOK || !strings.Contains(string(body), want) {
+			t.Errorf("%s: %d %s", name, status, body)
+		}
+	}
+	r.Call("POST", "/draft/apply", nil, nil)
+	if got := len(r.Gateway.Plan().Config.Streams); got != len(guide.Examples) || r.File("q0.rq") != guide.Examples[0].Query {
+		t.Errorf("%d streams run, of %d examples", got, len(guide.Examples))
+	}
+}

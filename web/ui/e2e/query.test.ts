@@ -1,6 +1,8 @@
-import { expect, inspect, test } from "./fixtures";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { applyChanges, expect, inspect, test } from "./fixtures";
 
-test("runs examples as a table and as charts, marks an error, and offers to keep a query running", async ({ page, site, plant }) => {
+test("runs examples as a table and as charts, marks an error, and keeps a query running", async ({ page, site, plant }) => {
   await site.start(...plant.demo);
   await site.open("streams/query");
   const button = (name: string) => page.getByRole("button", { name, exact: true });
@@ -35,6 +37,12 @@ test("runs examples as a table and as charts, marks an error, and offers to keep
   await button("Add to the draft").click();
   await expect(page.getByRole("dialog").getByRole("alert")).toContainText("already a stream");
   await inspect(page, "query-keep");
+  await page.getByLabel("Name", { exact: true }).fill("means");
+  await button("Add to the draft").click();
+  await expect(page.getByRole("row", { name: /means/ })).toBeVisible();
+  await applyChanges(page);
+  expect(readFileSync(join(site.dir, "means.rq"), "utf8")).toContain("GROUP BY ?asset");
+  expect(readFileSync(join(site.dir, "gateway.yaml"), "utf8")).toMatch(/means:\s+window: \{size: 1m\}\s+query: means\.rq/);
 });
 
 test("shows which tags fail the site's shapes", async ({ page, site }) => {
