@@ -104,9 +104,6 @@ func (c *Client) Do(ctx context.Context, method string, to *url.URL, header http
 	if err == nil && a.Status == http.StatusUnauthorized && c.options.Auth == "digest" && c.digest.learn(a.Header) {
 		a, err = c.do(ctx, method, to, header, body)
 	}
-	if errors.Is(err, context.DeadlineExceeded) {
-		err = fmt.Errorf("no answer from %s: %w", to.Host, err)
-	}
 	if err != nil {
 		return nil, broker.LinkError(err, "check that the server is running, and the host, port and scheme in url")
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/taglift/taglift/broker"
@@ -88,7 +87,7 @@ func (s *sink) judge(err error, window int) northbound.Outcome {
 	case err == nil:
 		return northbound.Outcome{Verdict: northbound.Accepted}
 	case !ok:
-		return link.Failed(fmt.Errorf("the broker does not answer: %w", err))
+		return link.Failed(explain(err))
 	case errors.Is(err, s.client.Err()) && window > 1 && e.Code != 0:
 		// The broker has hung up over one of them, and will do so again when it is alone.
 		return northbound.Outcome{Verdict: northbound.Unknown, Err: err}
@@ -110,7 +109,7 @@ func explain(err error) error {
 	if e, ok := errors.AsType[*mqtt.Error](err); ok {
 		return &broker.Error{Step: e.Step, Err: err, Remedy: e.Remedy}
 	}
-	return err
+	return broker.LinkError(err, "")
 }
 
 // Watch relies on the client's pings to end a link that has gone silent.
