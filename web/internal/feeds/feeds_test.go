@@ -40,7 +40,7 @@ const midnight = 1767225600e9
 
 // readings returns messages that are a second apart.
 func (p *plant) readings(n int) (messages []message.Message) {
-	series := p.Gateway.Plan().Mapping.Series(mapping.Tag{Source: "s", Address: "t"}, nil)
+	series := p.Gateway.Plan().Mapping.Sample(mapping.Tag{Source: "s", Address: "t"}, nil).Series
 	end, _ := p.log.End()
 	for i := range int64(n) {
 		at := midnight + (int64(end)+i)*1e9
