@@ -1,4 +1,6 @@
-package amqpsink
+// Package amqp dials the brokers of AMQP 0-9-1 and AMQP 1.0, for the connectors
+// that publish and consume.
+package amqp
 
 import (
 	"cmp"
@@ -11,7 +13,6 @@ import (
 
 	"github.com/taglift/taglift/broker"
 	"github.com/taglift/taglift/internal/suggest"
-	"github.com/taglift/taglift/northbound"
 )
 
 // The SASL mechanisms, as the `sasl` key names them.
@@ -32,20 +33,19 @@ type Options struct {
 
 // Endpoint is a broker, and how to log in to it.
 type Endpoint struct {
-	Host string
+	Host, HostPort string
 	// Path is the URL's, decoded and without its first slash.
 	Path string
 	// SASL is "" if the options neither give a login nor name a mechanism.
 	SASL               string
 	Username, Password string
 
-	addr string
-	tls  *tls.Config // nil for none
+	tls *tls.Config // nil for none
 }
 
 // Endpoint checks the options, of which `sasl` must be one of mechanisms. The
 // errors leave the URL out, as it may hold a password.
-func (o *Options) Endpoint(report northbound.Options, mechanisms ...string) Endpoint {
+func (o *Options) Endpoint(report broker.Options, mechanisms ...string) Endpoint {
 	e := Endpoint{Username: o.Username, Password: o.Password}
 	config := o.TLS.Config(report)
 	if u := o.parseURL(report); u != nil {
@@ -57,7 +57,7 @@ func (o *Options) Endpoint(report northbound.Options, mechanisms ...string) Endp
 		} else if o.TLS != nil {
 			report.Errorf("tls", "needs a url that starts with amqps://")
 		}
-		e.addr = net.JoinHostPort(e.Host, cmp.Or(u.Port(), port))
+		e.HostPort = net.JoinHostPort(e.Host, cmp.Or(u.Port(), port))
 		if u.User != nil {
 			password, given := u.User.Password()
 			if o.Username != "" || given && o.Password != "" {
@@ -74,7 +74,7 @@ func (o *Options) Endpoint(report northbound.Options, mechanisms ...string) Endp
 }
 
 // parseURL returns nil if it has reported an error.
-func (o *Options) parseURL(report northbound.Options) *url.URL {
+func (o *Options) parseURL(report broker.Options) *url.URL {
 	u, err := url.Parse(o.URL)
 	switch {
 	case o.URL == "":
@@ -99,7 +99,7 @@ func isPort(text string) bool {
 	return err == nil && n > 0
 }
 
-func (o *Options) mechanism(report northbound.Options, named bool, known []string) string {
+func (o *Options) mechanism(report broker.Options, named bool, known []string) string {
 	certified := o.TLS != nil && o.TLS.Cert != ""
 	switch {
 	case o.SASL == "" && named:

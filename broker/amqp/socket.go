@@ -1,4 +1,4 @@
-package amqpsink
+package amqp
 
 import (
 	"context"
@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"net"
 	"sync/atomic"
+
+	"github.com/taglift/taglift/broker"
 )
 
 // Socket is a connection to a broker, with TLS if the endpoint has it. It keeps
@@ -19,8 +21,9 @@ type Socket struct {
 	writing atomic.Bool
 }
 
-func (e *Endpoint) dial(ctx context.Context) (*Socket, error) {
-	tcp, err := new(net.Dialer).DialContext(ctx, "tcp", e.addr)
+// Dial connects. ctx only bounds that.
+func (e *Endpoint) Dial(ctx context.Context) (*Socket, error) {
+	tcp, err := new(net.Dialer).DialContext(ctx, "tcp", e.HostPort)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +56,7 @@ func (s *Socket) check(n int, err error) (int, error) {
 	if err == nil {
 		return n, nil
 	}
-	s.cut(err)
+	s.Cut(err)
 	return n, context.Cause(s.life)
 }
 
@@ -62,7 +65,7 @@ func (s *Socket) Writing() bool { return s.writing.Load() }
 
 // Close never waits, as closing TLS would on a dead link.
 func (s *Socket) Close() error {
-	s.cut(net.ErrClosed)
+	s.Cut(net.ErrClosed)
 	return nil
 }
 
@@ -74,24 +77,35 @@ func (s *Socket) Failure() error {
 	return nil
 }
 
-func (s *Socket) cut(cause error) {
+// Done is closed when the socket has ended.
+func (s *Socket) Done() <-chan struct{} { return s.life.Done() }
+
+// Cut ends the socket for a cause, which every call then returns.
+func (s *Socket) Cut(cause error) {
 	s.end(cause)
 	s.tcp.Close()
 }
 
-// tlsTrouble returns err with a remedy if it is a fault of TLS that a person
-// must mend, and else nil.
-func tlsTrouble(err error) error {
+// Explain words a failure to connect. It prefers a fault of TLS on the socket,
+// which is a *broker.Error, to what the client made of it.
+func (e *Endpoint) Explain(err, ofSocket error) error {
+	if remedy := tlsRemedy(ofSocket); remedy != "" {
+		err = &broker.Error{Step: broker.StepCertificate, Err: ofSocket, Remedy: remedy}
+	}
+	return fmt.Errorf("connecting to %s: %w", e.HostPort, err)
+}
+
+func tlsRemedy(err error) string {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	op, _ := errors.AsType[*net.OpError](err)
 	switch {
 	case untrusted:
-		return fmt.Errorf("%w; check tls.ca, tls.server_name and the clock", err)
+		return "check tls.ca, tls.server_name and the clock"
 	case notTLS:
-		return fmt.Errorf("%w; check the port, which is usually 5671 for amqps://", err)
+		return "check the port, which is usually 5671 for amqps://"
 	case op != nil && op.Op == "remote error": // how crypto/tls reports an alert
-		return fmt.Errorf("%w; check tls.cert and tls.key", err)
+		return "check tls.cert and tls.key"
 	}
-	return nil
+	return ""
 }

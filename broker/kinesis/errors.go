@@ -17,40 +17,53 @@ import (
 	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
-
-	"github.com/taglift/taglift/northbound"
 )
 
 // maxSkew is a little under the clock error that AWS allows in a signature.
 const maxSkew = 4 * time.Minute
 
-var (
-	errThrottled = errors.New("throttled")
-	errSilent    = errors.New("the server does not answer")
+// Kind is what a failure means for the call.
+type Kind uint8
+
+// The kinds of failure.
+const (
+	Lost      Kind = iota // no answer came, so the call may have taken effect
+	Busy                  // it took none, and may be tried again
+	Throttled             // like Busy, for going over a quota
+	Invalid               // something in it will never be taken
+	TooLarge              // like Invalid, for its size
+	Refused               // no call works until a person mends something
 )
 
-func outcome(verdict northbound.Verdict, format string, args ...any) northbound.Outcome {
-	return northbound.Outcome{Verdict: verdict, Err: fmt.Errorf(format, args...)}
+// Error is a failure, with its remedy in its text.
+type Error struct {
+	Kind Kind
+	Err  error
 }
 
-// asError returns the failure of a call without records as Open and Watch report it.
-func asError(o northbound.Outcome) error {
-	if o.Verdict == northbound.BadConfig || o.Verdict == northbound.BadMessage {
-		return &northbound.ConfigError{Err: o.Err}
-	}
-	return o.Err
+func (e *Error) Error() string { return e.Err.Error() }
+
+// Unwrap returns the cause.
+func (e *Error) Unwrap() error { return e.Err }
+
+func failure(kind Kind, format string, args ...any) *Error {
+	return &Error{kind, fmt.Errorf(format, args...)}
 }
 
-// judge says what the error of a call means. BadMessage is for a call that was
-// refused for something in it. The SDK's own text is left out: it differs with
-// each request, which would flood the log, and it can hold secrets.
-func judge(err error) northbound.Outcome {
-	if login, ok := errors.AsType[*loginError](err); ok {
-		return login.Outcome
+// ExplainRecord is Explain for one record of a call that succeeded.
+func ExplainRecord(code, text string) *Error {
+	return refusal{status: http.StatusOK, code: code, text: text}.judge()
+}
+
+// Explain says what the error of a call means. The SDK's own text is left out:
+// it differs with each request, which would flood the log, and it can hold secrets.
+func Explain(err error) *Error {
+	if known, ok := errors.AsType[*Error](err); ok {
+		return known
 	}
 	answer, ok := errors.AsType[*smithyhttp.ResponseError](err)
 	if !ok || answer.HTTPStatusCode() < http.StatusMultipleChoices {
-		return judgeLink(err)
+		return explainLink(err)
 	}
 	r := refusal{status: answer.HTTPStatusCode()}
 	if api, ok := errors.AsType[smithy.APIError](err); ok && api.ErrorCode() != "UnknownError" {
@@ -69,7 +82,7 @@ type refusal struct {
 	skew       time.Duration // how far the gateway's clock is ahead of the server's
 }
 
-func (r refusal) judge() northbound.Outcome {
+func (r refusal) judge() *Error {
 	name := cmp.Or(r.code, fmt.Sprintf("HTTP status %d", r.status))
 	cause := name
 	if r.text != "" {
@@ -77,32 +90,32 @@ func (r refusal) judge() northbound.Outcome {
 	}
 	switch r.code {
 	case "ProvisionedThroughputExceededException":
-		return outcome(northbound.Retry, "%w: %s; if this lasts, add shards or compress batches", errThrottled, cause)
+		return failure(Throttled, "throttled: %s; if this lasts, add shards or compress batches", cause)
 	case "KMSThrottlingException", "LimitExceededException", "ThrottlingException", "Throttling":
-		return outcome(northbound.Retry, "%w: %s", errThrottled, cause)
+		return failure(Throttled, "throttled: %s", cause)
 	case "ValidationException", "InvalidArgumentException":
-		return outcome(northbound.BadMessage, "%s", cause)
+		return failure(Invalid, "%s", cause)
 	case "ResourceNotFoundException":
-		return outcome(northbound.BadConfig, "%s; check stream_name and region, or create the stream", cause)
+		return failure(Refused, "%s; check stream_name and region, or create the stream", cause)
 	case "AccessDeniedException", "AccessDenied":
-		return outcome(northbound.BadConfig, "%s; give the login that permission", cause)
+		return failure(Refused, "%s; give the login that permission", cause)
 	case "InvalidSignatureException", "SignatureDoesNotMatch", "IncompleteSignatureException", "IncompleteSignature",
 		"UnrecognizedClientException", "InvalidClientTokenId", "ExpiredTokenException", "ExpiredToken",
 		"RequestExpired", "RequestTimeTooSkewed":
 		// The text can quote the request, with its session token.
-		return outcome(northbound.BadConfig, "the login was refused (%s); %s", name, r.loginRemedy())
+		return failure(Refused, "the login was refused (%s); %s", name, r.loginRemedy())
 	}
 	switch {
 	case strings.HasPrefix(r.code, "KMS"):
-		return outcome(northbound.BadConfig, "%s; check the stream's KMS key, and that the login may use it", cause)
+		return failure(Refused, "%s; check the stream's KMS key, and that the login may use it", cause)
 	case r.status == http.StatusRequestEntityTooLarge:
-		return outcome(northbound.BadMessage, "%w: %s", northbound.ErrTooLarge, cause)
+		return failure(TooLarge, "%s", cause)
 	case r.status == http.StatusTooManyRequests:
-		return outcome(northbound.Retry, "%w: %s", errThrottled, cause)
+		return failure(Throttled, "throttled: %s", cause)
 	case r.status == http.StatusOK, r.status == http.StatusRequestTimeout, r.status >= http.StatusInternalServerError:
-		return outcome(northbound.Retry, "%s", cause)
+		return failure(Busy, "%s", cause)
 	}
-	return outcome(northbound.BadConfig, "%s; check the endpoint and the login", cause)
+	return failure(Refused, "%s; check the endpoint and the login", cause)
 }
 
 func (r refusal) loginRemedy() string {
@@ -117,8 +130,8 @@ func (r refusal) loginRemedy() string {
 	return fmt.Sprintf("the gateway's clock is %s %s the server's, so set it", by, direction)
 }
 
-// judgeLink is for a call that got no answer, or none that could be read.
-func judgeLink(err error) northbound.Outcome {
+// explainLink is for a call that got no answer, or none that could be read.
+func explainLink(err error) *Error {
 	if send, ok := errors.AsType[*smithyhttp.RequestSendError](err); ok {
 		err = send.Err
 	}
@@ -128,49 +141,44 @@ func judgeLink(err error) northbound.Outcome {
 	op, _ := errors.AsType[*net.OpError](err)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):
-		return northbound.Outcome{Err: errSilent}
+		return failure(Lost, "the server does not answer")
 	case isInvalid && invalid.Reason == x509.Expired:
-		return outcome(northbound.BadConfig, "the server's certificate is valid from %s to %s; check the gateway's clock",
+		return failure(Refused, "the server's certificate is valid from %s to %s; check the gateway's clock",
 			invalid.Cert.NotBefore.Format(time.DateOnly), invalid.Cert.NotAfter.Format(time.DateOnly))
 	case untrusted:
-		return outcome(northbound.BadConfig, "%w; check tls.ca and tls.server_name", err)
+		return failure(Refused, "%w; check tls.ca and tls.server_name", err)
 	case plain:
-		return outcome(northbound.BadConfig, "the server does not offer TLS; check the endpoint")
+		return failure(Refused, "the server does not offer TLS; check the endpoint")
 	case op != nil && op.Op == "remote error": // how crypto/tls reports an alert
-		return outcome(northbound.BadConfig, "%w; check tls.cert and tls.key", err)
+		return failure(Refused, "%w; check tls.cert and tls.key", err)
 	}
 	if unread, ok := errors.AsType[*smithy.DeserializationError](err); ok {
-		return outcome(northbound.Unknown, "the server's answer cannot be read: %w", unread.Err)
+		return failure(Lost, "the server's answer cannot be read: %w", unread.Err)
 	}
-	return outcome(northbound.Unknown, "the connection failed: %w", err)
+	return failure(Lost, "the connection failed: %w", err)
 }
 
-// loginError carries the judgement on a failure to get credentials through the SDK.
-type loginError struct{ northbound.Outcome }
-
-func (e *loginError) Error() string { return e.Err.Error() }
-
-// judgeLogin says what a failure to get credentials means.
-func judgeLogin(err error) northbound.Outcome {
+// explainLogin says what a failure to get credentials means.
+func explainLogin(err error) *Error {
 	if _, ok := errors.AsType[*processcreds.ProviderError](err); ok {
 		// Its text can quote what the process printed.
 		if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-			return outcome(northbound.BadConfig, "the profile's credential_process failed: %w", exit)
+			return failure(Refused, "the profile's credential_process failed: %w", exit)
 		}
-		return outcome(northbound.BadConfig, "the profile's credential_process gave no valid credentials")
+		return failure(Refused, "the profile's credential_process gave no valid credentials")
 	}
 	if endsAtMetadata(err) {
-		return outcome(northbound.BadConfig, "found no AWS credentials; give access_key_id and secret_access_key, or a profile")
+		return failure(Refused, "found no AWS credentials; give access_key_id and secret_access_key, or a profile")
 	}
 	_, called := errors.AsType[*smithy.OperationError](err)
 	_, lost := errors.AsType[*smithyhttp.RequestSendError](err)
-	o := northbound.Outcome{Verdict: northbound.BadConfig, Err: err} // such as a missing token file
+	e := &Error{Refused, err} // such as a missing token file
 	if called || lost || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
-		if o = judge(err); o.Verdict == northbound.BadMessage { // No record is at fault.
-			o.Verdict = northbound.BadConfig
+		if e = Explain(err); e.Kind == Invalid || e.Kind == TooLarge { // No record is at fault.
+			e.Kind = Refused
 		}
 	}
-	return outcome(o.Verdict, "getting AWS credentials: %w", o.Err)
+	return failure(e.Kind, "getting AWS credentials: %w", e.Err)
 }
 
 // endsAtMetadata reports whether the default chain failed at its last source.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/taglift/taglift/northbound"
+	"github.com/taglift/taglift/broker"
 )
 
 const (
@@ -22,28 +22,29 @@ const (
 	probeAfter = 15 * time.Second
 )
 
-var errSilent = errors.New("the server does not answer")
+// ErrSilent says that a request got no answer in time.
+var ErrSilent = errors.New("the server does not answer")
 
-// link is one connection. The client's own reconnection is off: it would hide
+// Link is one connection. The client's own reconnection is off: it would hide
 // an outage, and deliver late what had been given up.
-type link struct {
+// Those of its errors that need a person are a *broker.Error.
+type Link struct {
 	*nats.Conn
 	socket net.Conn
 	closed chan struct{}
-	// denied has the server's refusals, which it sends apart from any reply.
 	denied chan error
 	heard  time.Time
 }
 
-// dialer lets a ctx end the client's attempts to connect.
-type dialer struct {
+// attempt lets a ctx end the client's attempts to connect.
+type attempt struct {
 	ctx    context.Context
 	socket net.Conn
 	detach func() bool // the socket from ctx
 	err    error       // which the client would report only as "no servers"
 }
 
-func (d *dialer) Dial(network, address string) (net.Conn, error) {
+func (d *attempt) Dial(network, address string) (net.Conn, error) {
 	socket, err := (&net.Dialer{Timeout: answerTimeout}).DialContext(d.ctx, network, address)
 	if d.err = err; err == nil {
 		d.socket, d.detach = socket, context.AfterFunc(d.ctx, func() { socket.Close() })
@@ -51,11 +52,12 @@ func (d *dialer) Dial(network, address string) (net.Conn, error) {
 	return socket, err
 }
 
-func dial(ctx context.Context, urls string, options []nats.Option) (*link, error) {
-	l := &link{closed: make(chan struct{}), denied: make(chan error, 1), heard: time.Now()}
-	d := &dialer{ctx: ctx}
-	conn, err := nats.Connect(urls, append(slices.Clip(options),
-		nats.NoReconnect(), nats.SetCustomDialer(d), nats.SkipHostLookup(), nats.Timeout(answerTimeout),
+// Connect makes one attempt on each server. ctx only bounds that.
+func (d *Dialer) Connect(ctx context.Context) (*Link, error) {
+	l := &Link{closed: make(chan struct{}), denied: make(chan error, 1), heard: time.Now()}
+	a := &attempt{ctx: ctx}
+	conn, err := nats.Connect(d.urls, append(slices.Clip(d.options),
+		nats.NoReconnect(), nats.SetCustomDialer(a), nats.SkipHostLookup(), nats.Timeout(answerTimeout),
 		// The forwarder's deadlines decide, as they allow for a slow link.
 		nats.FlusherTimeout(0), nats.PingInterval(time.Hour),
 		nats.ClosedHandler(func(*nats.Conn) { close(l.closed) }),
@@ -68,74 +70,74 @@ func dial(ctx context.Context, urls string, options []nats.Option) (*link, error
 			}
 		}))...)
 	if err != nil {
-		return nil, classify(fmt.Errorf("connecting: %w", cmp.Or(d.err, err)))
+		return nil, Explain(fmt.Errorf("connecting: %w", cmp.Or(a.err, err)))
 	}
-	d.detach()
-	l.Conn, l.socket = conn, d.socket
+	a.detach()
+	l.Conn, l.socket = conn, a.socket
 	if !conn.HeadersSupported() {
-		l.close()
-		return nil, &northbound.ConfigError{Err: errors.New("the server does not take headers; it needs version 2.2 or later")}
+		l.Close()
+		return nil, &broker.Error{Step: broker.StepLogin, Err: errors.New("the server does not take headers"), Remedy: "it needs version 2.2 or later"}
 	}
 	return l, nil
 }
 
-// classify marks the errors of a login or a certificate as a person's to mend.
-func classify(err error) error {
+// Explain marks the errors of a login or a certificate as a person's to mend.
+func Explain(err error) error {
 	is := func(target error) bool { return errors.Is(err, target) }
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	op, _ := errors.AsType[*net.OpError](err)
-	var remedy string
+	step, remedy := broker.StepLogin, ""
 	switch {
 	case slices.ContainsFunc([]error{nats.ErrAuthorization, nats.ErrAuthExpired, nats.ErrAuthRevoked, nats.ErrAccountAuthExpired, nats.ErrNkeysNotSupported}, is):
 		remedy = "the login was refused: check username and password, token, nkey or credentials"
 	case is(nats.ErrPermissionViolation):
 		remedy = "give the login that permission"
 	case untrusted:
-		remedy = "check tls.ca, tls.server_name and the clock"
+		step, remedy = broker.StepCertificate, "check tls.ca, tls.server_name and the clock"
 	case op != nil && op.Op == "remote error": // how crypto/tls reports an alert
-		remedy = "check tls.cert and tls.key"
+		step, remedy = broker.StepCertificate, "check tls.cert and tls.key"
 	case is(nats.ErrSecureConnWanted):
-		remedy = "the server does not offer TLS"
+		step, remedy = broker.StepCertificate, "the server does not offer TLS"
 	default:
 		return err
 	}
-	return &northbound.ConfigError{Err: fmt.Errorf("%w; %s", err, remedy)}
+	return &broker.Error{Step: step, Err: err, Remedy: remedy}
 }
 
-// guard cuts the link if ctx ends before the result is called, since nothing
+// Guard cuts the link if ctx ends before the result is called, since nothing
 // else interrupts a write.
-func (l *link) guard(ctx context.Context) (release func() bool) {
+func (l *Link) Guard(ctx context.Context) (release func() bool) {
 	return context.AfterFunc(ctx, func() { l.socket.Close() })
 }
 
-// lost says why a link failed during a call with the given ctx.
-func (l *link) lost(ctx context.Context, err error) error {
+// Lost says why a link failed during a call with the given ctx.
+func (l *Link) Lost(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
-		return errSilent
+		return ErrSilent
 	}
 	if last := l.LastError(); last != nil && !errors.Is(last, nats.ErrPermissionViolation) {
 		err = last
 	}
-	return classify(fmt.Errorf("the connection was lost: %w", err))
+	return Explain(fmt.Errorf("the connection was lost: %w", err))
 }
 
-// confirm waits until the server has read all that was sent, and has refused
+// Confirm waits until the server has read all that was sent, and has refused
 // nothing since the link was made.
-func (l *link) confirm(ctx context.Context) error {
+func (l *Link) Confirm(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Hour) // The client insists on a deadline.
 	defer cancel()
 	if err := l.FlushWithContext(ctx); err != nil {
-		return l.lost(ctx, err)
+		return l.Lost(ctx, err)
 	}
 	l.heard = time.Now()
 	if err := l.LastError(); errors.Is(err, nats.ErrPermissionViolation) {
-		return classify(err)
+		return Explain(err)
 	}
 	return nil
 }
 
-// ask runs a request, which ends early if it is denied or the link is lost.
-func (l *link) ask(ctx context.Context, request func(context.Context) error) error {
+// Ask runs a request, which ends early if it is denied or the link is lost.
+func (l *Link) Ask(ctx context.Context, request func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	var answer, err error
@@ -147,28 +149,28 @@ func (l *link) ask(ctx context.Context, request func(context.Context) error) err
 	select {
 	case <-done:
 		if errors.Is(answer, context.DeadlineExceeded) {
-			return errSilent
+			return ErrSilent
 		}
 		return answer
 	case err = <-l.denied:
 	case <-l.closed:
-		err = l.lost(ctx, nats.ErrConnectionClosed)
+		err = l.Lost(ctx, nats.ErrConnectionClosed)
 	}
 	cancel()
 	<-done
 	return err
 }
 
-// watch returns an error when the link is lost, or nil when ctx ends.
-func (l *link) watch(ctx context.Context) error {
+// Watch returns an error when the link is lost, or nil when ctx ends.
+func (l *Link) Watch(ctx context.Context) error {
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-l.closed:
-			return l.lost(context.Background(), nats.ErrConnectionClosed)
+			return l.Lost(context.Background(), nats.ErrConnectionClosed)
 		case <-time.After(time.Until(l.heard.Add(probeAfter))):
-			if err := l.ask(ctx, l.FlushWithContext); err == nil {
+			if err := l.Ask(ctx, l.FlushWithContext); err == nil {
 				l.heard = time.Now()
 			} else if ctx.Err() == nil {
 				return err
@@ -177,8 +179,18 @@ func (l *link) watch(ctx context.Context) error {
 	}
 }
 
-func (l *link) close() {
+// Heard says that the server has just answered, which puts off Watch's next test.
+func (l *Link) Heard() { l.heard = time.Now() }
+
+// Denied yields the server's refusals, which it sends apart from any reply.
+func (l *Link) Denied() <-chan error { return l.denied }
+
+// Closed is closed when the connection has ended.
+func (l *Link) Closed() <-chan struct{} { return l.closed }
+
+// Close ends the connection without waiting for the server.
+func (l *Link) Close() {
 	l.socket.Close() // First, or the client would try to flush.
-	l.Close()
+	l.Conn.Close()
 	<-l.closed
 }

@@ -2,32 +2,31 @@
 package amqp
 
 import (
-	"cmp"
-
+	brokeramqp "github.com/taglift/taglift/broker/amqp"
 	"github.com/taglift/taglift/northbound"
 	"github.com/taglift/taglift/northbound/internal/amqpsink"
+	sinklink "github.com/taglift/taglift/northbound/internal/link"
 )
 
-// maxName is the protocol's limit on a name, a routing key and a message ID.
-const maxName = 255
+const maxName = brokeramqp.MaxName
 
 // Connector returns the connector for sinks of type "amqp".
 func Connector() northbound.Connector { return northbound.Connector{Type: "amqp", New: newSink} }
 
 type options struct {
-	amqpsink.Options
+	brokeramqp.Options
 	Exchange   string `yaml:"exchange"`
 	RoutingKey string `yaml:"routing_key"`
 }
 
 // target is where a sink publishes.
 type target struct {
-	amqpsink.Endpoint
-	vhost, exchange string
-	key             *northbound.Key
-	queue           string // the one queue that the key names, if it does
-	client          string // the connection's name in the broker's console
-	window          int
+	brokeramqp.Endpoint
+	exchange string
+	key      *northbound.Key
+	queue    string // the one queue that the key names, if it does
+	client   string // the connection's name in the broker's console
+	window   int
 }
 
 func newSink(setup northbound.Setup) northbound.Sink {
@@ -35,14 +34,8 @@ func newSink(setup northbound.Setup) northbound.Sink {
 	report := setup.Options
 	report.Decode(&o)
 	t := &target{
-		Endpoint: o.Endpoint(report, amqpsink.Plain, amqpsink.External), exchange: o.Exchange,
+		Endpoint: o.Endpoint091(report), exchange: o.Exchange,
 		client: "taglift " + setup.Site + " " + setup.Name, window: setup.Settings.MaxInFlight,
-	}
-	if t.SASL == "" { // as in every client of this protocol
-		t.SASL, t.Username, t.Password = amqpsink.Plain, "guest", "guest"
-	}
-	if t.vhost = cmp.Or(t.Path, "/"); len(t.vhost) > maxName {
-		report.Errorf("url", "names a virtual host of more than %d bytes", maxName)
 	}
 	if len(o.Exchange) > maxName {
 		report.Errorf("exchange", "is longer than %d bytes", maxName)
@@ -55,7 +48,7 @@ func newSink(setup northbound.Setup) northbound.Sink {
 		report.Errorf("routing_key", "%v", err)
 		return nil
 	}
-	shortest, fixed := shortestKey(t.key, setup.Site)
+	shortest, fixed := sinklink.Example(t.key, setup.Site)
 	if len(shortest) > maxName {
 		report.Errorf("routing_key", "is longer than %d bytes", maxName)
 	}
@@ -63,17 +56,4 @@ func newSink(setup northbound.Setup) northbound.Sink {
 		t.queue = shortest
 	}
 	return amqpsink.New(t.Endpoint, t.attach)
-}
-
-// shortestKey also reports whether the template gives no other key.
-func shortestKey(key *northbound.Key, site string) (shortest string, fixed bool) {
-	fixed = true
-	shortest = key.Fill(func(variable string) string {
-		if variable == "site" {
-			return key.Escape(site)
-		}
-		fixed = false
-		return key.Escape("")
-	})
-	return shortest, fixed
 }

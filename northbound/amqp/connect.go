@@ -7,16 +7,14 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
+	"github.com/taglift/taglift/broker"
+	brokeramqp "github.com/taglift/taglift/broker/amqp"
 	"github.com/taglift/taglift/northbound"
 	"github.com/taglift/taglift/northbound/internal/amqpsink"
 )
-
-// heartbeat has the client give up a connection after 15 s of silence.
-const heartbeat = 10 * time.Second
 
 // link is a connection with one channel at a time.
 type link struct {
@@ -28,17 +26,10 @@ type link struct {
 	drain   sync.WaitGroup
 }
 
-func (t *target) attach(_ context.Context, socket *amqpsink.Socket) (amqpsink.Link, northbound.Traits, error) {
-	var login amqp.Authentication = &amqp.PlainAuth{Username: t.Username, Password: t.Password}
-	if t.SASL == amqpsink.External {
-		login = &amqp.ExternalAuth{}
-	}
-	conn, err := amqp.Open(socket, amqp.Config{
-		SASL: []amqp.Authentication{login}, Vhost: t.vhost, Heartbeat: heartbeat, Locale: "en_US", FrameSize: 128 << 10,
-		Properties: amqp.Table{"product": "Taglift", "connection_name": t.client},
-	})
+func (t *target) attach(_ context.Context, socket *brokeramqp.Socket) (amqpsink.Link, northbound.Traits, error) {
+	conn, err := t.Open(socket, t.client)
 	if err != nil {
-		return nil, northbound.Traits{}, t.loginError(err, socket.Failure())
+		return nil, northbound.Traits{}, err
 	}
 	l := &link{target: t, conn: conn, closed: reason(conn.NotifyClose)}
 	blocks := conn.NotifyBlocked(make(chan amqp.Blocking, 1))
@@ -55,25 +46,6 @@ func (t *target) attach(_ context.Context, socket *amqpsink.Socket) (amqpsink.Li
 		return nil, northbound.Traits{}, explain(err)
 	}
 	return l, northbound.Traits{Key: t.key}, nil
-}
-
-// loginError explains a failed handshake. The client's own errors are guesses
-// from the step at which the broker hung up.
-func (t *target) loginError(err, ofSocket error) error {
-	fault, _ := errors.AsType[*amqp.Error](err)
-	switch {
-	case errors.Is(err, amqp.ErrSASL):
-		err = fmt.Errorf("the broker does not offer the %s login", t.SASL)
-	case errors.Is(err, amqp.ErrCredentials) && t.SASL == amqpsink.External:
-		err = errors.New("the login was refused: the broker needs a user for the name in tls.cert")
-	case errors.Is(err, amqp.ErrCredentials):
-		err = errors.New("the login was refused: check username and password")
-	case fault != nil && fault.Server:
-		return explain(err)
-	default:
-		return fmt.Errorf("no AMQP 0-9-1 handshake: %w; if this lasts, check the port", cmp.Or(ofSocket, err))
-	}
-	return &northbound.ConfigError{Err: err}
 }
 
 // probe checks that the exchange or the queue exists. A login that may publish
@@ -121,18 +93,12 @@ func reason(notify func(chan *amqp.Error) chan *amqp.Error) func() *amqp.Error {
 // explain words the end of a connection or a channel, and marks what a person
 // must mend.
 func explain(err error) error {
-	fault, ok := errors.AsType[*amqp.Error](err)
-	switch {
-	case !ok:
-		return fmt.Errorf("the connection was lost: %w", err)
-	case !fault.Server:
-		return fmt.Errorf("the connection was lost: %s", fault.Reason)
-	}
-	switch fault.Code {
-	case amqp.NotFound:
+	if fault, ok := errors.AsType[*amqp.Error](err); ok && fault.Server && fault.Code == amqp.NotFound {
 		return &northbound.ConfigError{Err: fmt.Errorf("%w: %s; create it on the broker", amqpsink.ErrNoQueue, fault.Reason)}
-	case amqp.AccessRefused, amqp.NotAllowed, amqp.InvalidPath, amqp.PreconditionFailed, amqp.NotImplemented:
-		return &northbound.ConfigError{Err: fmt.Errorf("the broker refuses: %s", fault.Reason)}
 	}
-	return fmt.Errorf("the broker closed the connection: %s", fault.Reason)
+	err = brokeramqp.Explain(err)
+	if refusal, ok := errors.AsType[*broker.Error](err); ok {
+		return &northbound.ConfigError{Err: refusal.Err}
+	}
+	return err
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"strings"
 
+	brokeramqp "github.com/taglift/taglift/broker/amqp"
 	"github.com/taglift/taglift/northbound"
 	"github.com/taglift/taglift/northbound/internal/amqpsink"
 )
@@ -16,7 +17,7 @@ const subjectVariable = "{subject}"
 func Connector() northbound.Connector { return northbound.Connector{Type: "amqp1", New: newSink} }
 
 type options struct {
-	amqpsink.Options
+	brokeramqp.Options
 	Address  string `yaml:"address"`
 	Subject  string `yaml:"subject"`
 	Hostname string `yaml:"hostname"`
@@ -24,7 +25,7 @@ type options struct {
 
 // target is where a sink publishes.
 type target struct {
-	amqpsink.Endpoint
+	brokeramqp.Endpoint
 	hostname, address string
 	// relayed says that the address depends on the subject, so each message
 	// carries its own and the link has none.
@@ -38,11 +39,11 @@ func newSink(setup northbound.Setup) northbound.Sink {
 	report := setup.Options
 	report.Decode(&o)
 	t := &target{
-		Endpoint: o.Endpoint(report, amqpsink.Plain, amqpsink.External, amqpsink.Anonymous),
+		Endpoint: o.Endpoint(report, brokeramqp.Plain, brokeramqp.External, brokeramqp.Anonymous),
 		address:  o.Address, relayed: strings.Contains(o.Address, subjectVariable),
 		client: "taglift " + setup.Site + " " + setup.Name,
 	}
-	t.hostname, t.SASL = cmp.Or(o.Hostname, t.Host), cmp.Or(t.SASL, amqpsink.Anonymous)
+	t.hostname, t.SASL = cmp.Or(o.Hostname, t.Host), cmp.Or(t.SASL, brokeramqp.Anonymous)
 	if t.Path != "" {
 		report.Errorf("url", `cannot have a path; name a queue in address, and a RabbitMQ virtual host as hostname: "vhost:NAME"`)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/Azure/go-amqp"
 
+	brokeramqp "github.com/taglift/taglift/broker/amqp"
 	"github.com/taglift/taglift/northbound"
 	"github.com/taglift/taglift/northbound/internal/amqpsink"
 )
@@ -28,7 +29,7 @@ const (
 // link is a connection with one session and one sender.
 type link struct {
 	*target
-	socket *amqpsink.Socket
+	socket *brokeramqp.Socket
 	conn   *amqp.Conn
 	sender *amqp.Sender
 	// overloaded says that the broker has detached the sender over a message's size.
@@ -38,7 +39,7 @@ type link struct {
 	unsettled  atomic.Int32
 }
 
-func (t *target) attach(ctx context.Context, socket *amqpsink.Socket) (amqpsink.Link, northbound.Traits, error) {
+func (t *target) attach(ctx context.Context, socket *brokeramqp.Socket) (amqpsink.Link, northbound.Traits, error) {
 	conn, err := amqp.NewConn(ctx, socket, &amqp.ConnOptions{
 		HostName: t.hostname, SASLType: t.login(), IdleTimeout: idleTimeout, WriteTimeout: writeTimeout,
 		Properties: map[string]any{"product": "Taglift", "connection_name": t.client},
@@ -60,9 +61,9 @@ func (t *target) attach(ctx context.Context, socket *amqpsink.Socket) (amqpsink.
 
 func (t *target) login() amqp.SASLType {
 	switch t.SASL {
-	case amqpsink.Plain:
+	case brokeramqp.Plain:
 		return amqp.SASLTypePlain(t.Username, t.Password)
-	case amqpsink.External:
+	case brokeramqp.External:
 		return amqp.SASLTypeExternal("")
 	}
 	return amqp.SASLTypeAnonymous()

@@ -11,13 +11,11 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
-
-	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
-	"github.com/aws/smithy-go"
 
 	"github.com/taglift/taglift/internal/sinktest"
 	"github.com/taglift/taglift/internal/testenv"
@@ -172,14 +170,6 @@ func TestAnAssumedRole(t *testing.T) {
 	wantFailure(t, f.options("plant", "role_arn: "+role, "sts_endpoint: http://"+link.Addr), false, "getting AWS credentials")
 }
 
-// The error is made up, as no test may reach for the metadata service.
-func TestAnEmptyChainIsNamed(t *testing.T) {
-	err := &smithy.OperationError{ServiceID: "STS", Err: fmt.Errorf("no role: %w", &smithy.OperationError{ServiceID: imds.ServiceID, Err: io.EOF})}
-	if o := judgeLogin(err); o.Verdict != northbound.BadConfig || !strings.Contains(o.Err.Error(), "found no AWS credentials") {
-		t.Errorf("got %v", o)
-	}
-}
-
 func TestTLS(t *testing.T) {
 	certs, f := testenv.MakeCerts(t), newFront(t, "")
 	pair, err := tls.LoadX509KeyPair(certs.Cert, certs.Key)
@@ -201,4 +191,8 @@ func TestTLS(t *testing.T) {
 	old.TLS.MaxVersion = tls.VersionTLS12
 	old.StartTLS()
 	wantFailure(t, old.options("plant"), true, "tls.cert")
+}
+
+func matches(pattern, text string) bool {
+	return regexp.MustCompile(`^(?:` + pattern + `)$`).MatchString(text)
 }

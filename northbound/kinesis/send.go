@@ -3,7 +3,6 @@ package kinesis
 import (
 	"context"
 	"errors"
-	"net/http"
 	"slices"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/kinesis"
 	"github.com/aws/aws-sdk-go-v2/service/kinesis/types"
 
+	brokerkinesis "github.com/taglift/taglift/broker/kinesis"
 	"github.com/taglift/taglift/internal/backoff"
 	"github.com/taglift/taglift/internal/quantity"
 	"github.com/taglift/taglift/northbound"
@@ -173,7 +173,7 @@ func (s *sink) put(ctx context.Context, entries []entry) (more bool) {
 		if o.Verdict == northbound.Accepted {
 			s.pace.accepted(e.key, aws.ToString(answer.Records[i].ShardId), sent, e.size())
 			s.condemned = 0
-		} else if shard := s.pace.shardOf(e.key); errors.Is(o.Err, errThrottled) && !slowed[shard] {
+		} else if shard := s.pace.shardOf(e.key); throttled(o) && !slowed[shard] {
 			shard.throttled(time.Now())
 			slowed[shard] = true
 		}
@@ -211,7 +211,7 @@ func (s *sink) narrow(entries []entry, failure northbound.Outcome) (more bool) {
 func judgeResult(result types.PutRecordsResultEntry) northbound.Outcome {
 	switch code := aws.ToString(result.ErrorCode); {
 	case code != "":
-		o := refusal{status: http.StatusOK, code: code, text: aws.ToString(result.ErrorMessage)}.judge()
+		o := judge(brokerkinesis.ExplainRecord(code, aws.ToString(result.ErrorMessage)))
 		if o.Verdict == northbound.BadMessage { // It may hold many messages, and Kinesis names none.
 			o.Verdict = northbound.Retry
 		}

@@ -2,28 +2,33 @@ package kinesis
 
 import (
 	"context"
-	"crypto/tls"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/kinesis"
 	"github.com/aws/aws-sdk-go-v2/service/kinesis/types"
 
+	brokerkinesis "github.com/taglift/taglift/broker/kinesis"
 	"github.com/taglift/taglift/internal/backoff"
 	"github.com/taglift/taglift/northbound"
 )
 
+const (
+	// answerTimeout bounds the wait for the answer to a short request.
+	answerTimeout = 10 * time.Second
+	// maxAnswer is several times the answer to the largest call.
+	maxAnswer = 1 << 20
+)
+
 type sink struct {
 	options
-	tls        *tls.Config
+	dialer     *brokerkinesis.Dialer
 	key        *northbound.Key
-	session    string // the name under which a role is assumed
 	checkEvery time.Duration
 	joiner     *joiner
 
 	// These are set while the sink is open.
-	client  *kinesis.Client
-	link    *link
+	client  *brokerkinesis.Client
 	checked time.Time
 	limit   int // of a record with its key
 
@@ -41,8 +46,8 @@ type sink struct {
 // Open does not try PutRecords with DryRun: a stand-in for Kinesis that does not
 // know the flag would store the record.
 func (s *sink) Open(ctx context.Context) (_ northbound.Traits, err error) {
-	if s.client, s.link, err = s.newClient(ctx); err != nil {
-		return northbound.Traits{}, err
+	if s.client, err = s.dialer.Connect(ctx, maxAnswer); err != nil {
+		return northbound.Traits{}, asError(judge(err))
 	}
 	if o := s.describe(ctx); o.Err != nil {
 		s.Close()
@@ -112,6 +117,6 @@ func (s *sink) Watch(ctx context.Context) error {
 }
 
 func (s *sink) Close() error {
-	s.link.CloseIdleConnections()
+	s.client.Close()
 	return nil
 }

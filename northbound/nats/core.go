@@ -7,7 +7,9 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	brokernats "github.com/taglift/taglift/broker/nats"
 	"github.com/taglift/taglift/northbound"
+	"github.com/taglift/taglift/northbound/internal/link"
 )
 
 // headerNames bounds what newMessage adds to a record's size.
@@ -16,16 +18,15 @@ const headerNames = 160
 // core is a sink without JetStream. A record counts as accepted once the server
 // has read it, whether or not anyone listens.
 type core struct {
-	urls    string
-	options []nats.Option
+	dialer  *brokernats.Dialer
 	subject *subject
 
-	link *link
+	link *brokernats.Link
 }
 
 func (c *core) Open(ctx context.Context) (traits northbound.Traits, err error) {
-	if c.link, err = dial(ctx, c.urls, c.options); err != nil {
-		return traits, err
+	if c.link, err = c.dialer.Connect(ctx); err != nil {
+		return traits, link.Failure(err)
 	}
 	return c.traits(int(c.link.MaxPayload()) - headerNames), nil
 }
@@ -35,15 +36,15 @@ func (c *core) traits(maxRecord int) northbound.Traits {
 }
 
 func (c *core) Send(ctx context.Context, records []northbound.Record) []northbound.Outcome {
-	defer c.link.guard(ctx)()
+	defer c.link.Guard(ctx)()
 	outcomes := make([]northbound.Outcome, len(records))
 	for i := range records {
 		outcomes[i] = c.publish(ctx, newMessage(&records[i]))
 	}
-	err := c.link.confirm(ctx)
+	err := c.link.Confirm(ctx)
 	for i, outcome := range outcomes {
 		if err != nil && outcome.Verdict == northbound.Accepted {
-			outcomes[i] = failure(err)
+			outcomes[i] = link.Failed(err)
 		}
 	}
 	return outcomes
@@ -51,25 +52,17 @@ func (c *core) Send(ctx context.Context, records []northbound.Record) []northbou
 
 // publish hands a message to the client. Accepted means no more than that.
 func (c *core) publish(ctx context.Context, m *nats.Msg) northbound.Outcome {
-	if len(m.Subject) > maxSubject {
-		return northbound.Outcome{Verdict: northbound.BadMessage, Err: fmt.Errorf("its subject is longer than %d bytes", maxSubject)}
+	if len(m.Subject) > brokernats.MaxSubject {
+		return northbound.Outcome{Verdict: northbound.BadMessage, Err: fmt.Errorf("its subject is longer than %d bytes", brokernats.MaxSubject)}
 	}
 	switch err := c.link.PublishMsg(m); {
 	case errors.Is(err, nats.ErrMaxPayload):
 		err = fmt.Errorf("%w: %d bytes, and the server's max_payload is %d", northbound.ErrTooLarge, m.Size(), c.link.MaxPayload())
 		return northbound.Outcome{Verdict: northbound.BadMessage, Err: err}
 	case err != nil:
-		return failure(c.link.lost(ctx, err))
+		return link.Failed(c.link.Lost(ctx, err))
 	}
 	return northbound.Outcome{Verdict: northbound.Accepted}
-}
-
-// failure is the outcome for an error that ends the connection.
-func failure(err error) northbound.Outcome {
-	if _, ok := errors.AsType[*northbound.ConfigError](err); ok {
-		return northbound.Outcome{Verdict: northbound.BadConfig, Err: err}
-	}
-	return northbound.Outcome{Verdict: northbound.Unknown, Err: err}
 }
 
 func newMessage(r *northbound.Record) *nats.Msg {
@@ -88,9 +81,9 @@ func newMessage(r *northbound.Record) *nats.Msg {
 	return &nats.Msg{Subject: r.Key, Header: header, Data: r.Body}
 }
 
-func (c *core) Watch(ctx context.Context) error { return c.link.watch(ctx) }
+func (c *core) Watch(ctx context.Context) error { return link.Failure(c.link.Watch(ctx)) }
 
 func (c *core) Close() error {
-	c.link.close()
+	c.link.Close()
 	return nil
 }

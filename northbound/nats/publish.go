@@ -8,12 +8,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	brokernats "github.com/taglift/taglift/broker/nats"
 	"github.com/taglift/taglift/northbound"
+	"github.com/taglift/taglift/northbound/internal/link"
 )
 
 // The errors of a publish that need more than a retry.
@@ -37,7 +38,7 @@ type ack struct {
 // independently, so each names the ID that must be last in the stream: when one
 // is refused, the rest are too, and the order holds.
 func (s *stream) Send(ctx context.Context, records []northbound.Record) []northbound.Outcome {
-	defer s.link.guard(ctx)()
+	defer s.link.Guard(ctx)()
 	outcomes := slices.Repeat([]northbound.Outcome{{Verdict: northbound.Retry}}, len(records))
 	if s.replaced() {
 		outcomes[0].Err = northbound.ErrNeedsContext
@@ -67,7 +68,7 @@ func (s *stream) Send(ctx context.Context, records []northbound.Record) []northb
 	acks, err := s.collect(ctx, first, n)
 	for i, a := range acks {
 		if !a.arrived {
-			outcomes[i] = failure(err)
+			outcomes[i] = link.Failed(err)
 			continue
 		}
 		outcomes[i] = s.judge(a, records[i].Key)
@@ -100,19 +101,19 @@ func (s *stream) collect(ctx context.Context, first uint64, n int) (acks []ack, 
 	for missing := n; missing > 0 && (err == nil || len(s.acks) > 0); {
 		select {
 		case m := <-s.acks:
-			s.link.heard = time.Now()
+			s.link.Heard()
 			number, bad := strconv.ParseUint(strings.TrimPrefix(m.Subject, s.inbox), 10, 64)
 			if i := number - first; bad == nil && i < uint64(n) && !acks[i].arrived {
 				if acks[i] = parseAck(m); acks[i].arrived {
 					missing--
 				}
 			}
-		case denial := <-s.link.denied:
-			err = classify(denial)
-		case <-s.link.closed:
-			err = cmp.Or(err, s.link.lost(ctx, nats.ErrConnectionClosed))
+		case denial := <-s.link.Denied():
+			err = brokernats.Explain(denial)
+		case <-s.link.Closed():
+			err = cmp.Or(err, s.link.Lost(ctx, nats.ErrConnectionClosed))
 		case <-ctx.Done():
-			err = cmp.Or(err, errSilent)
+			err = cmp.Or(err, brokernats.ErrSilent)
 		}
 	}
 	return acks, err
@@ -131,7 +132,7 @@ func (s *stream) judge(a ack, subject string) northbound.Outcome {
 	name := s.config.Name
 	switch {
 	case a.unheard && s.info != nil && slices.ContainsFunc(s.info.Config.Subjects, func(filter string) bool { return matches(filter, subject) }):
-		return failure(fmt.Errorf("stream %s does not answer", name))
+		return link.Failed(fmt.Errorf("stream %s does not answer", name))
 	case a.unheard, a.Error != nil && a.Error.ErrorCode == codeWrongStream:
 		return northbound.Outcome{Verdict: northbound.BadConfig, Err: fmt.Errorf("stream %s does not take the subject %s; add it to the stream's subjects", name, subject)}
 	case a.Error == nil:

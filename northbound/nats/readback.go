@@ -11,7 +11,9 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	brokernats "github.com/taglift/taglift/broker/nats"
 	"github.com/taglift/taglift/northbound"
+	"github.com/taglift/taglift/northbound/internal/link"
 )
 
 const (
@@ -60,16 +62,16 @@ func (s *stream) ReadBack(ctx context.Context, name, bookmark string, received t
 		return nil
 	}
 	err := s.consume(ctx, config, found)
-	if errors.Is(err, nats.ErrPermissionViolation) || refused(err) {
+	if errors.Is(err, nats.ErrPermissionViolation) || brokernats.Refused(err) {
 		s.cannotReadBack(err)
 		return nil
 	}
-	return err
+	return link.Failure(err)
 }
 
 func (s *stream) consume(ctx context.Context, config jetstream.ConsumerConfig, found func(northbound.Held)) error {
 	var consumer jetstream.Consumer
-	err := s.link.ask(ctx, func(ctx context.Context) (err error) {
+	err := s.link.Ask(ctx, func(ctx context.Context) (err error) {
 		consumer, err = s.handle.CreateConsumer(ctx, config)
 		return err
 	})
@@ -78,10 +80,10 @@ func (s *stream) consume(ctx context.Context, config jetstream.ConsumerConfig, f
 	}
 	r := reading{stream: s, consumer: consumer, pending: consumer.CachedInfo().NumPending, found: found}
 	for r.pending > 0 && err == nil {
-		err = s.link.ask(ctx, r.fetch)
+		err = s.link.Ask(ctx, r.fetch)
 	}
 	if err == nil { // Otherwise, or if this fails, it expires by itself.
-		_ = s.link.ask(ctx, func(ctx context.Context) error { return s.handle.DeleteConsumer(ctx, consumer.CachedInfo().Name) })
+		_ = s.link.Ask(ctx, func(ctx context.Context) error { return s.handle.DeleteConsumer(ctx, consumer.CachedInfo().Name) })
 	}
 	return err
 }
@@ -120,5 +122,5 @@ func (r *reading) fetch(ctx context.Context) error {
 	if err := batch.Error(); err != nil {
 		return err
 	}
-	return errSilent
+	return brokernats.ErrSilent
 }

@@ -5,13 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	brokernats "github.com/taglift/taglift/broker/nats"
 	"github.com/taglift/taglift/northbound"
+	"github.com/taglift/taglift/northbound/internal/link"
 )
 
 // expectations bounds the headers that say what a publish expects, less the
@@ -46,7 +47,7 @@ func (s *stream) Open(ctx context.Context) (northbound.Traits, error) {
 	}
 	if err := s.attach(ctx); err != nil {
 		s.Close()
-		return northbound.Traits{}, err
+		return northbound.Traits{}, link.Failure(err)
 	}
 	limit := int(s.link.MaxPayload())
 	if s.info != nil && s.info.Config.MaxMsgSize > 0 {
@@ -68,20 +69,16 @@ func (s *stream) Probe(ctx context.Context) (string, error) {
 	case errors.Is(err, jetstream.ErrStreamNotFound):
 		return "logged in; stream " + s.config.Name + " does not exist, and will be created", nil
 	case err != nil:
-		return "", explain("looking up stream "+s.config.Name, err)
+		return "", link.Failure(brokernats.ExplainAPI("looking up stream "+s.config.Name, err))
 	}
 	return "logged in, and found stream " + s.config.Name, nil
 }
 
 func (s *stream) lookUp(ctx context.Context) (js jetstream.JetStream, handle jetstream.Stream, err error) {
-	js, err = jetstream.New(s.link.Conn)
-	if s.domain != "" {
-		js, err = jetstream.NewWithDomain(s.link.Conn, s.domain)
-	}
-	if err != nil {
+	if js, err = s.link.JetStream(s.domain); err != nil {
 		return nil, nil, err
 	}
-	err = s.link.ask(ctx, func(ctx context.Context) (err error) {
+	err = s.link.Ask(ctx, func(ctx context.Context) (err error) {
 		handle, err = js.Stream(ctx, s.config.Name)
 		return err
 	})
@@ -94,10 +91,10 @@ func (s *stream) attach(ctx context.Context) error {
 	s.inbox = s.link.NewInbox() + "."
 	s.acks = make(chan *nats.Msg, 2*s.window)
 	if _, err := s.link.ChanSubscribe(s.inbox+"*", s.acks); err != nil {
-		return s.link.lost(ctx, err)
+		return s.link.Lost(ctx, err)
 	}
-	if err := s.link.ask(ctx, s.link.confirm); err != nil {
-		return classify(err)
+	if err := s.link.Ask(ctx, s.link.Confirm); err != nil {
+		return brokernats.Explain(err)
 	}
 	js, handle, err := s.lookUp(ctx)
 	if errors.Is(err, nats.ErrPermissionViolation) {
@@ -105,7 +102,7 @@ func (s *stream) attach(ctx context.Context) error {
 		return nil
 	}
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		err = s.link.ask(ctx, func(ctx context.Context) (err error) {
+		err = s.link.Ask(ctx, func(ctx context.Context) (err error) {
 			handle, err = js.CreateStream(ctx, s.config)
 			return err
 		})
@@ -113,12 +110,12 @@ func (s *stream) attach(ctx context.Context) error {
 			return fmt.Errorf("another client has just created stream %s", s.config.Name)
 		}
 		if err != nil {
-			return explain("creating stream "+s.config.Name, err)
+			return brokernats.ExplainAPI("creating stream "+s.config.Name, err)
 		}
 		s.log.Info("created the JetStream stream", "name", s.config.Name, "subjects", s.config.Subjects)
 	}
 	if err != nil {
-		return explain("looking up stream "+s.config.Name, err)
+		return brokernats.ExplainAPI("looking up stream "+s.config.Name, err)
 	}
 	s.handle, s.info = handle, handle.CachedInfo()
 	s.last = s.info.State.LastSeq
@@ -129,24 +126,6 @@ func (s *stream) attach(ctx context.Context) error {
 		s.cannotReadBack(fmt.Errorf("the stream's retention is %s", retention))
 	}
 	return nil
-}
-
-// explain marks the errors of the JetStream API that will not pass by themselves.
-func explain(doing string, err error) error {
-	err = fmt.Errorf("%s: %w", doing, err)
-	switch {
-	case errors.Is(err, nats.ErrNoResponders), errors.Is(err, jetstream.ErrJetStreamNotEnabled), errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
-		return &northbound.ConfigError{Err: fmt.Errorf("%w; enable JetStream on the server, or check jetstream.domain", err)}
-	case refused(err):
-		return &northbound.ConfigError{Err: err}
-	}
-	return classify(err)
-}
-
-// refused reports whether the API answered with an error that is not temporary.
-func refused(err error) bool {
-	api, ok := errors.AsType[*jetstream.APIError](err)
-	return ok && api.Code != http.StatusServiceUnavailable && api.Code != http.StatusTooManyRequests
 }
 
 func (s *stream) cannotReadBack(cause error) {

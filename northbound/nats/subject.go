@@ -1,17 +1,11 @@
 package nats
 
 import (
-	"errors"
-	"fmt"
 	"strings"
-	"unicode"
 
+	brokernats "github.com/taglift/taglift/broker/nats"
 	"github.com/taglift/taglift/northbound"
 )
-
-// maxSubject leaves room in the server's protocol line of 4096 bytes. A longer
-// line would end the connection.
-const maxSubject = 3072
 
 // subject is the template for a sink's subjects.
 type subject struct {
@@ -27,34 +21,13 @@ func parseSubject(text, site string, report northbound.Options) *subject {
 	}
 	key, err := northbound.ParseKey(text, site, ".*>$")
 	if err == nil {
-		err = checkSubject(key.Fill(func(string) string { return "x" }), false)
+		err = brokernats.CheckSubject(key.Fill(func(string) string { return "x" }), false)
 	}
 	if err != nil {
 		report.Errorf("subject", "%v", err)
 		return nil
 	}
 	return &subject{key, site}
-}
-
-func checkSubject(text string, wildcards bool) error {
-	if len(text) > maxSubject {
-		return fmt.Errorf("is longer than %d bytes", maxSubject)
-	}
-	if strings.ContainsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }) {
-		return errors.New("cannot hold spaces or control characters")
-	}
-	tokens := strings.Split(text, ".")
-	for i, token := range tokens {
-		switch {
-		case token == "":
-			return errors.New("cannot start or end with a dot, or have two in a row")
-		case !wildcards && (token == "*" || token == ">"):
-			return errors.New("cannot hold a wildcard")
-		case token == ">" && i < len(tokens)-1:
-			return errors.New("can have > only at its end")
-		}
-	}
-	return nil
 }
 
 // pattern returns a filter for the subjects that the template gives, where only

@@ -1,18 +1,18 @@
 // Package amqpsink is what the sinks for AMQP 0-9-1 and AMQP 1.0 share: the
-// options of a connection, its socket, and the pipelining of records. Its tests
-// run both sinks against one RabbitMQ.
+// pipelining of records. Its tests run both sinks against one RabbitMQ.
 package amqpsink
 
 import (
 	"context"
 	"errors"
 
+	"github.com/taglift/taglift/broker/amqp"
 	"github.com/taglift/taglift/northbound"
 )
 
 // Attach speaks one version of the protocol on a new socket, up to the point
 // where it can publish. The socket is closed if ctx ends first, or on an error.
-type Attach func(ctx context.Context, socket *Socket) (Link, northbound.Traits, error)
+type Attach func(ctx context.Context, socket *amqp.Socket) (Link, northbound.Traits, error)
 
 // Link publishes to a broker. Its methods and receipts may block for as long as
 // the broker likes, but return once the socket is closed.

@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
 
+	"github.com/taglift/taglift/broker/amqp"
 	"github.com/taglift/taglift/northbound"
+	"github.com/taglift/taglift/northbound/internal/link"
 )
 
 const (
@@ -29,14 +30,14 @@ type identity struct{ id, key string }
 func identify(r *northbound.Record) identity { return identity{MessageID(r), r.Key} }
 
 type sink struct {
-	endpoint Endpoint
+	endpoint amqp.Endpoint
 	attach   Attach
 	// served has the keys under which a queue has had records. orphaned says that
 	// one of them has since found no queue.
 	served   map[string]bool
 	orphaned bool
 
-	socket *Socket
+	socket *amqp.Socket
 	link   Link
 	// proven is the largest body that the broker is known to take, or 0 if it
 	// states its limit.
@@ -49,43 +50,35 @@ type sink struct {
 }
 
 // New returns a sink that connects to an endpoint.
-func New(endpoint Endpoint, attach Attach) northbound.Sink {
+func New(endpoint amqp.Endpoint, attach Attach) northbound.Sink {
 	return &sink{endpoint: endpoint, attach: attach, served: map[string]bool{}}
 }
 
 func (s *sink) Open(ctx context.Context) (northbound.Traits, error) {
-	socket, err := s.endpoint.dial(ctx)
+	socket, err := s.endpoint.Dial(ctx)
 	if err != nil {
-		return northbound.Traits{}, s.openError(err, err)
+		return northbound.Traits{}, link.Failure(s.endpoint.Explain(err, err))
 	}
-	release := context.AfterFunc(ctx, func() { socket.cut(errSilent) })
-	link, traits, err := s.attach(ctx, socket)
+	release := context.AfterFunc(ctx, func() { socket.Cut(errSilent) })
+	attached, traits, err := s.attach(ctx, socket)
 	if release(); err != nil {
 		socket.Close()
 		s.orphaned = s.orphaned || len(s.served) > 0 && errors.Is(err, ErrNoQueue)
 		if ctx.Err() != nil {
 			err = errSilent
 		}
-		return traits, s.openError(err, socket.Failure())
+		return traits, link.Failure(s.endpoint.Explain(err, socket.Failure()))
 	}
-	s.socket, s.link, s.outcomes, s.proven = socket, link, map[identity]northbound.Outcome{}, 0
+	s.socket, s.link, s.outcomes, s.proven = socket, attached, map[identity]northbound.Outcome{}, 0
 	if traits.MaxRecord == 0 {
 		s.proven = SafeSize
 	}
 	return traits, nil
 }
 
-// openError prefers a fault of TLS on the socket to what the client made of it.
-func (s *sink) openError(err, ofSocket error) error {
-	if trouble := tlsTrouble(ofSocket); trouble != nil {
-		err = &northbound.ConfigError{Err: trouble}
-	}
-	return fmt.Errorf("connecting to %s: %w", s.endpoint.addr, err)
-}
-
 func (s *sink) Send(ctx context.Context, records []northbound.Record) []northbound.Outcome {
 	socket := s.socket
-	defer context.AfterFunc(ctx, func() { socket.cut(errSilent) })()
+	defer context.AfterFunc(ctx, func() { socket.Cut(errSilent) })()
 	delay := s.land()
 	if delay == nil && s.orphaned {
 		s.orphaned, delay = false, northbound.ErrNeedsContext
@@ -139,7 +132,7 @@ func (s *sink) land() (stalled error) {
 				s.flight = nil
 			}
 		case <-check.C:
-			if err := s.link.Stalled(); err != nil && s.socket.life.Err() == nil {
+			if err := s.link.Stalled(); err != nil && s.socket.Failure() == nil {
 				return err
 			}
 		}
@@ -169,7 +162,7 @@ func (s *sink) Watch(ctx context.Context) error {
 	select {
 	case <-ctx.Done():
 		return nil
-	case <-s.socket.life.Done():
+	case <-s.socket.Done():
 		return cmp.Or(s.link.Err(), errors.New("the broker closed the connection"))
 	}
 }

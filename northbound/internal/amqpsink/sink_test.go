@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/taglift/taglift/broker/amqp"
 	"github.com/taglift/taglift/northbound"
 )
 
@@ -38,7 +39,7 @@ func openStandIn(t *testing.T) (northbound.Sink, *standIn) {
 	}
 	t.Cleanup(func() { listener.Close() })
 	link := &standIn{published: make(chan string, 100), answer: accept}
-	s := New(Endpoint{addr: listener.Addr().String()}, func(context.Context, *Socket) (Link, northbound.Traits, error) {
+	s := New(amqp.Endpoint{HostPort: listener.Addr().String()}, func(context.Context, *amqp.Socket) (Link, northbound.Traits, error) {
 		return link, northbound.Traits{}, nil
 	})
 	if _, err := s.Open(t.Context()); err != nil {
