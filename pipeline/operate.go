@@ -174,15 +174,18 @@ func (g *Gateway) reread(ctx context.Context, s *source, letter store.DeadLetter
 	if letter.Truncated {
 		return errors.New("only the start of its payload was kept")
 	}
-	readings, err := reader.Reread(letter.Address, letter.Payload)
+	events, err := reader.Reread(letter.Address, letter.Payload)
 	if err != nil {
 		return err
 	}
-	for i := range readings {
-		readings[i].Historical = true
-	}
-	if err := s.emit(ctx, southbound.Event{Readings: readings, Redelivered: true}, letter.Time); err != nil {
-		return err
+	for _, e := range events {
+		for i := range e.Readings {
+			e.Readings[i].Historical = true
+		}
+		e.Redelivered = true
+		if err := s.emit(ctx, e, letter.Time); err != nil {
+			return err
+		}
 	}
 	return g.store.Sync(ctx)
 }

@@ -4,6 +4,7 @@ package southbound
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"time"
 
@@ -19,6 +20,10 @@ type Source interface {
 	// what it needs to resume. An error should be a *Fault.
 	Run(ctx context.Context, out *Output) error
 }
+
+// ErrFinished is what Run returns when its input has ended for good, as a pipe
+// does. The source is not run again.
+var ErrFinished = errors.New("the input has ended")
 
 // Connector makes the sources of one type.
 type Connector struct {
@@ -48,7 +53,8 @@ type Setup struct {
 	// meta may be nil. It is safe to call from any goroutine.
 	Describe func(address string, meta *tag.Meta) Tag
 	// Dir is a folder for what must outlive a restart, such as keys. Sources of
-	// one type share it. It may not exist yet, and its disk may be full.
+	// one type share it. It may not exist yet, and its disk may be full. It is ""
+	// in `gateway pipe`, which keeps nothing.
 	Dir string
 	// Probe is set when the source only runs to be looked at, perhaps beside a
 	// running gateway. It must then take over no session, consume nothing that
@@ -121,7 +127,7 @@ type Found struct {
 // can be tried again once the options are mended.
 type Rereader interface {
 	// Reread reads what a Reject held. It may be called while Run is running.
-	Reread(address string, payload []byte) ([]tag.Reading, error)
+	Reread(address string, payload []byte) ([]Event, error)
 }
 
 // Truster is a Source that keeps a list of the servers it trusts. Its methods

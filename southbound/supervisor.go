@@ -68,6 +68,11 @@ func (s *Supervisor) Run(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
+		if errors.Is(err, ErrFinished) {
+			s.log.Info("the source has read all of its input")
+			<-ctx.Done()
+			return
+		}
 		if s.down(err) >= steadyAfter {
 			pause.Reset()
 		}

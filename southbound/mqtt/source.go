@@ -192,3 +192,8 @@ func (c *connection) subscribe(ctx context.Context, filters []string) (refused [
 	}
 	return refused, qos, nil
 }
+
+// Reread implements southbound.Rereader.
+func (s *source) Reread(topic string, payload []byte) ([]southbound.Event, error) {
+	return s.reader.Reread(topic, payload)
+}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/taglift/taglift/broker"
 	"github.com/taglift/taglift/internal/quantity"
@@ -24,6 +25,9 @@ type Body struct {
 	Omitted int
 	// ContentType, ContentEncoding and ID are the sender's headers, or "".
 	ContentType, ContentEncoding, ID string
+	// Time is when the broker took it, if the broker says. It stands in for a
+	// time that the payload lacks, so that a backlog does not pass for news.
+	Time time.Time
 }
 
 // SetHeader takes the content type, the encoding or the ID from a header of that
@@ -194,6 +198,11 @@ func (r *Reader) read(b *Body, yield func(southbound.Event) bool) (err error) {
 		b.Data = data // A dead letter has no header to say that it is compressed.
 	}
 	readings, err := r.decoder.Decode(b.Address, data)
+	for i := range readings {
+		if readings[i].Time.IsZero() {
+			readings[i].Time = b.Time
+		}
+	}
 	if len(readings) > 0 {
 		yield(southbound.Event{Readings: readings})
 	}
