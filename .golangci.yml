@@ -204,6 +204,13 @@ linters:
             - {pkg: github.com/taglift/taglift/southbound/sparkplug, desc: *wired}
             - {pkg: github.com/taglift/taglift/southbound/mqtt, desc: *wired}
             - {pkg: github.com/taglift/taglift/southbound/modbus, desc: *wired}
+            - {pkg: github.com/taglift/taglift/southbound/nats, desc: *wired}
+            - {pkg: github.com/taglift/taglift/southbound/kinesis, desc: *wired}
+            - {pkg: github.com/taglift/taglift/southbound/amqp, desc: *wired}
+            - {pkg: github.com/taglift/taglift/southbound/redis, desc: *wired}
+            - {pkg: github.com/taglift/taglift/southbound/kafka, desc: *wired}
+            - {pkg: github.com/taglift/taglift/southbound/http, desc: *wired}
+            - {pkg: github.com/taglift/taglift/southbound/file, desc: *wired}
             - {pkg: github.com/taglift/taglift/northbound/nats, desc: *wired}
             - {pkg: github.com/taglift/taglift/northbound/file, desc: *wired}
             - {pkg: github.com/taglift/taglift/northbound/kinesis, desc: *wired}

@@ -20,9 +20,16 @@ import (
 	"github.com/taglift/taglift/northbound/sparql"
 	"github.com/taglift/taglift/pipeline"
 	"github.com/taglift/taglift/southbound"
+	amqpsource "github.com/taglift/taglift/southbound/amqp"
+	filesource "github.com/taglift/taglift/southbound/file"
+	httpsource "github.com/taglift/taglift/southbound/http"
+	kafkasource "github.com/taglift/taglift/southbound/kafka"
+	kinesissource "github.com/taglift/taglift/southbound/kinesis"
 	"github.com/taglift/taglift/southbound/modbus"
 	"github.com/taglift/taglift/southbound/mqtt"
+	natssource "github.com/taglift/taglift/southbound/nats"
 	"github.com/taglift/taglift/southbound/opcua"
+	redissource "github.com/taglift/taglift/southbound/redis"
 	"github.com/taglift/taglift/southbound/sparkplug"
 )
 
@@ -33,7 +40,11 @@ type Connectors = pipeline.Connectors
 // connector with the type of a built-in one takes its place.
 func Main(extra ...Connectors) int {
 	all := Connectors{
-		Sources: []southbound.Connector{opcua.Connector(), sparkplug.Connector(), mqtt.Connector(), modbus.Connector(), health.Connector()},
+		Sources: []southbound.Connector{
+			opcua.Connector(), sparkplug.Connector(), mqtt.Connector(), modbus.Connector(), health.Connector(),
+			natssource.Connector(), kinesissource.Connector(), amqpsource.Connector(), redissource.Connector(), kafkasource.Connector(),
+			httpsource.Connector(), filesource.Connector(), filesource.Stdin(os.Stdin),
+		},
 		Sinks: []northbound.Connector{
 			nats.Connector(), kinesis.Connector(), amqp.Connector(), amqp1.Connector(),
 			mqttsink.Connector(), redissink.Connector(), kafkasink.Connector(), httpsink.Connector(), sparql.Connector(),

@@ -51,6 +51,9 @@ type commands struct {
 	Forget      forgetCommand      `cmd:"" group:"Operating" help:"Give up the backlog of a sink that was removed."`
 	Store       storeCommand       `cmd:"" group:"Operating" help:"Look after the store."`
 
+	Pipe pipeCommand `cmd:"" group:"Moving data" help:"Copy and convert RDF Messages between files, brokers and the shell."`
+	Lift liftCommand `cmd:"" group:"Moving data" help:"Turn a historian's CSV export into RDF Messages, with the gateway's mapping."`
+
 	accessCommands
 	applianceCommands
 	packagingCommands

@@ -45,7 +45,7 @@ func (c *queryCommand) Run(e *env) error {
 	if err != nil {
 		return err
 	}
-	text, origin, err := c.text()
+	text, origin, err := queryText(c.Query)
 	if err != nil {
 		return err
 	}
@@ -58,22 +58,22 @@ func (c *queryCommand) Run(e *env) error {
 	return cmp.Or(printAnswer(out, answer), out.Flush())
 }
 
-// text returns the query, and what to call it in errors. Every query has a brace or a space.
-func (c *queryCommand) text() (text, origin string, err error) {
-	if c.Query == "-" {
+// queryText returns a query, and what to call it in errors. Every query has a brace or a space.
+func queryText(arg string) (text, origin string, err error) {
+	if arg == "-" {
 		data, err := io.ReadAll(io.LimitReader(os.Stdin, maxQuerySize+1))
 		if err == nil {
 			text, err = textfile.Decode(data, maxQuerySize)
 		}
 		return text, "query", err
 	}
-	if _, err := os.Stat(c.Query); err != nil && strings.ContainsAny(c.Query, "{< \n") && filepath.Ext(c.Query) != ".rq" {
-		return c.Query, "query", nil //nolint:nilerr // It is no file.
+	if _, err := os.Stat(arg); err != nil && strings.ContainsAny(arg, "{< \n") && filepath.Ext(arg) != ".rq" {
+		return arg, "query", nil //nolint:nilerr // It is no file.
 	}
-	if text, err = textfile.Read(c.Query, maxQuerySize); err != nil {
-		err = fmt.Errorf("cannot read the query in %s: %w", c.Query, err)
+	if text, err = textfile.Read(arg, maxQuerySize); err != nil {
+		err = fmt.Errorf("cannot read the query in %s: %w", arg, err)
 	}
-	return text, c.Query, err
+	return text, arg, err
 }
 
 func (c *queryCommand) ask(e *env, q pipeline.Question) (none pipeline.Answer, err error) {

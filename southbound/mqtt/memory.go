@@ -31,7 +31,7 @@ type record struct {
 
 // memory keeps the record in a file. While the disk is full it serves from RAM.
 type memory struct {
-	path, site, givenID string
+	path, site, givenID string // With no path, nothing is kept.
 
 	mu     sync.Mutex
 	record record
@@ -40,6 +40,9 @@ type memory struct {
 }
 
 func newMemory(setup southbound.Setup, givenID string) *memory {
+	if setup.Dir == "" {
+		return &memory{givenID: givenID}
+	}
 	return &memory{path: filepath.Join(setup.Dir, url.PathEscape(setup.Name)+".session.json"), site: setup.Site, givenID: givenID}
 }
 
@@ -78,7 +81,7 @@ func (m *memory) update(change func(*record)) error {
 }
 
 func (m *memory) write() error {
-	if !m.dirty {
+	if !m.dirty || m.path == "" {
 		return nil
 	}
 	text, err := json.Marshal(m.record)

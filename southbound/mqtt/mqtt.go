@@ -34,6 +34,9 @@ type options struct {
 func newSource(setup southbound.Setup) southbound.Source {
 	o := options{QoS: 1, SessionExpiry: 7 * 24 * time.Hour}
 	setup.Options.Decode(&o)
+	if setup.Dir == "" && o.ClientID == "" { // Nothing could come back to the session.
+		o.SessionExpiry = 0
+	}
 	if o.QoS != 0 && o.QoS != 1 {
 		setup.Options.Errorf("qos", "must be 0 or 1; what is published with QoS 2 arrives with QoS 1")
 	}

@@ -22,9 +22,16 @@ import (
 	"github.com/taglift/taglift/northbound/sparql"
 	"github.com/taglift/taglift/pipeline"
 	"github.com/taglift/taglift/southbound"
+	amqpsource "github.com/taglift/taglift/southbound/amqp"
+	filesource "github.com/taglift/taglift/southbound/file"
+	httpsource "github.com/taglift/taglift/southbound/http"
+	kafkasource "github.com/taglift/taglift/southbound/kafka"
+	kinesissource "github.com/taglift/taglift/southbound/kinesis"
 	"github.com/taglift/taglift/southbound/modbus"
 	"github.com/taglift/taglift/southbound/mqtt"
+	natssource "github.com/taglift/taglift/southbound/nats"
 	"github.com/taglift/taglift/southbound/opcua"
+	redissource "github.com/taglift/taglift/southbound/redis"
 	"github.com/taglift/taglift/southbound/sparkplug"
 	"github.com/taglift/taglift/web/internal/api"
 )
@@ -40,7 +47,11 @@ func typesOf(t *testing.T, connectors pipeline.Connectors) Types {
 
 func TestFormsHaveExactlyTheConnectorsOptions(t *testing.T) {
 	all := typesOf(t, pipeline.Connectors{
-		Sources: []southbound.Connector{opcua.Connector(), sparkplug.Connector(), mqtt.Connector(), modbus.Connector(), health.Connector()},
+		Sources: []southbound.Connector{
+			opcua.Connector(), sparkplug.Connector(), mqtt.Connector(), modbus.Connector(), health.Connector(),
+			natssource.Connector(), kinesissource.Connector(), amqpsource.Connector(), redissource.Connector(), kafkasource.Connector(),
+			httpsource.Connector(), filesource.Connector(), filesource.Stdin(nil),
+		},
 		Sinks: []northbound.Connector{
 			nats.Connector(), kinesis.Connector(), amqp.Connector(), amqp1.Connector(),
 			mqttsink.Connector(), redissink.Connector(), kafkasink.Connector(), httpsink.Connector(), sparql.Connector(),

@@ -27,6 +27,51 @@ sources:
     finder: registers
     steps: [network]
     groups: [modbus, serial, source]
+  nats:
+    title: NATS
+    about: A JetStream stream, or subjects as they pass
+    finder: topics
+    steps: [network, certificate, login]
+    groups: [nats-server, nats-in, position, group, takeover, login, nats-login, tls, payload, schema, records, delimited, binary, protobuf, source]
+  kafka:
+    title: Kafka
+    about: A topic, with a schema registry if you have one
+    finder: topics
+    steps: [network, certificate, login]
+    groups: [kafka, kafka-in, position, group, takeover, login, registry, tls, payload, schema, records, delimited, binary, protobuf, source]
+  redis:
+    title: Redis
+    about: A stream in Redis
+    finder: topics
+    steps: [network, certificate, login]
+    groups: [redis, redis-in, position, group, takeover, login, tls, payload, schema, records, delimited, binary, protobuf, source]
+  amqp:
+    title: AMQP 0-9-1
+    about: A queue or a stream on RabbitMQ
+    finder: topics
+    steps: [network, certificate, login]
+    groups: [amqp-broker, amqp-in, position, group, login, tls, payload, schema, records, delimited, binary, protobuf, source]
+  kinesis:
+    title: Amazon Kinesis
+    about: A data stream on AWS
+    finder: topics
+    steps: [network, login]
+    groups: [kinesis, kinesis-in, position, aws-login, tls, payload, schema, records, delimited, binary, protobuf, source]
+  http:
+    title: HTTP
+    about: Devices and programs that post their payloads to the gateway
+    finder: topics
+    steps: [network]
+    groups: [http-in, login, payload, schema, records, delimited, binary, protobuf, source]
+  file:
+    title: File
+    about: An RDF Message Log, or a payload on each line
+    finder: topics
+    groups: [file-in, position, payload, schema, records, delimited, binary, protobuf, source]
+  stdin:
+    title: Standard input
+    about: What another program writes to the gateway's input
+    groups: [payload, schema, records, delimited, binary, protobuf, source]
   health:
     title: Gateway health
     about: The gateway's own backlog, room and links, as tags
@@ -38,12 +83,12 @@ sinks:
     title: NATS
     about: A subject, kept in a JetStream stream if you name one
     steps: [network, certificate]
-    groups: [nats, nats-login, login, jetstream, tls, sink, batch]
+    groups: [nats-server, nats, nats-login, login, jetstream, tls, sink, batch]
   kinesis:
     title: Amazon Kinesis
     about: A data stream on AWS
     steps: [network, certificate]
-    groups: [kinesis, aws-login, tls, sink, batch]
+    groups: [kinesis, kinesis-out, aws-login, tls, sink, batch]
   amqp:
     title: AMQP 0-9-1
     about: An exchange or a queue on RabbitMQ
@@ -162,11 +207,11 @@ groups:
       - {key: topics, label: Topics, usual: true, example: "plant/#", hint: "A filter on each line. + stands for one level, and # for all below."}
       - {key: qos, label: Quality of service, choices: ["0", "1"], hint: "With 0, the broker keeps nothing while the gateway is away."}
       - {key: session_expiry, label: Broker keeps messages for, default: 7d}
-      - {key: max_payload, label: Largest payload}
   payload:
     title: Payloads
     fields:
-      - {key: format, label: Format, default: auto, choices: [auto, json, text, opcua, delimited, binary, protobuf]}
+      - {key: format, label: Format, default: auto, choices: [auto, json, text, opcua, delimited, binary, protobuf, trig, turtle, nquads, ntriples, jsonld, ndjsonld, jelly]}
+      - {key: max_payload, label: Largest payload, default: 4MiB}
       - {key: time.path, short: true, label: Field with the time, example: /ts, hint: "Or click it in a real payload, under Find tags."}
       - {key: time.layout, label: Layout of the time, default: by its looks, hint: "rfc3339, unix, unix_ms, or such as 02.01.2006 15:04:05."}
       - {key: time.zone, label: Time zone, default: UTC, hint: "For times that name none, such as Europe/Berlin."}
@@ -207,6 +252,58 @@ groups:
       - {key: protobuf.file, kind: file, label: Schema, hint: A .proto file.}
       - {key: protobuf.message, label: Message, default: the file's only one}
       - {key: protobuf.imports, label: Folders with imported files, hint: One on each line.}
+
+  position:
+    title: Where to read
+    fields:
+      - {key: mode, label: After a restart, default: resume, choices: [resume, live, group], hint: "resume goes on where it was, and live does not. group shares the work with other gateways."}
+      - {key: start, label: The first time start at, default: earliest, hint: "earliest, latest, an offset, or a time such as 2026-01-01T00:00:00Z. With live, the default is latest."}
+  group:
+    title: Where to read
+    fields:
+      - {key: group, label: Group, default: none, hint: Gateways with the same group share the messages.}
+  takeover:
+    title: Where to read
+    fields:
+      - {key: takeover, label: Take over from a silent member after, default: 10s}
+  nats-in:
+    title: Server
+    fields:
+      - {key: subject, label: Subject, usual: true, example: "plant.>", hint: "* stands for one part, and > for all that follow."}
+      - {key: jetstream.name, short: true, label: JetStream stream, usual: true, default: the one with the subject}
+      - {key: jetstream.domain, label: JetStream domain, default: the server's own}
+  kafka-in:
+    title: Brokers
+    fields:
+      - {key: topic, label: Topic, usual: true, example: plant}
+  redis-in:
+    title: Server
+    fields:
+      - {key: stream, label: Key of the stream, usual: true, example: plant}
+      - {key: field, label: Field with the payload, hint: "In an entry without it, each field is a value."}
+  amqp-in:
+    title: Broker
+    fields:
+      - {key: queue, label: Queue, usual: true, hint: "One that exists. Or leave it empty, and name an exchange."}
+      - {key: exchange, label: Exchange, usual: true, hint: The gateway binds a queue of its own to it.}
+      - {key: routing_key, label: Routing key to bind, default: "#"}
+      - {key: prefetch, label: Most messages not yet stored}
+  kinesis-in:
+    title: Stream
+    fields:
+      - {key: every, label: Ask an idle shard every}
+  http-in:
+    title: Listening
+    fields:
+      - {key: listen, label: Address and port, usual: true, example: "0.0.0.0:8090", hint: The path of a request starts its tags' addresses.}
+      - {key: token, label: Bearer token, usual: true, hint: Senders need this or the password.}
+      - {key: cert, kind: file, label: Certificate for HTTPS, default: none, hint: A PEM file.}
+      - {key: key, kind: file, label: Its private key, hint: A PEM file.}
+  file-in:
+    title: File
+    fields:
+      - {key: path, label: File, usual: true, example: in/plant.trig}
+      - {key: follow, label: Wait for more at its end, default: "true"}
 
   modbus:
     title: Requests
@@ -254,14 +351,17 @@ groups:
       - {key: batch.max_size, label: Largest batch, default: 1MiB}
       - {key: batch.wait, label: Wait for a batch to fill, default: 0s}
 
-  nats:
+  nats-server:
     title: Server
     fields:
       - {key: url, label: Server address, usual: true, example: "nats://192.168.0.20:4222", hint: "For a cluster, one on each line."}
-      - {key: subject, label: Subject, usual: true, example: rdf.plant, hint: "It may hold {site}, {stream}, {source} and {asset}."}
-      - {key: jetstream.name, short: true, label: JetStream stream, usual: true, example: RDF, hint: "Created if missing. Without one, NATS keeps nothing."}
       - {key: tls_first, label: The server starts with TLS}
       - {key: inbox_prefix, label: Prefix for answers, default: _INBOX}
+  nats:
+    title: Server
+    fields:
+      - {key: subject, label: Subject, usual: true, example: rdf.plant, hint: "It may hold {site}, {stream}, {source} and {asset}."}
+      - {key: jetstream.name, short: true, label: JetStream stream, usual: true, example: RDF, hint: "Created if missing. Without one, NATS keeps nothing."}
   nats-login:
     title: Other logins
     fields:
@@ -286,6 +386,9 @@ groups:
       - {key: stream_name, label: Stream name, usual: true, example: plant, hint: "The name, not the ARN."}
       - {key: region, label: Region, usual: true, example: eu-west-1}
       - {key: endpoint, label: Endpoint, default: the region's}
+  kinesis-out:
+    title: Stream
+    fields:
       - {key: partition_key, label: Partition key, hint: "It may hold {site}, {stream}, {source} and {asset}."}
       - {key: pack, label: Pack several messages into a record}
       - {key: allow_unordered, label: Accept a stream that ignores partition keys}

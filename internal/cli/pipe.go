@@ -1,0 +1,208 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/taglift/taglift/internal/pipe"
+	"github.com/taglift/taglift/internal/textfile"
+	"github.com/taglift/taglift/mapping"
+	"github.com/taglift/taglift/message"
+	"github.com/taglift/taglift/rdf"
+	"github.com/taglift/taglift/rdf/shacl"
+	"github.com/taglift/taglift/rdf/sparql"
+)
+
+type pipeCommand struct {
+	From []string `arg:"" name:"from" sep:"none" help:"Files, - for standard input, or URLs such as nats://127.0.0.1/rdf.plant?start=earliest."`
+	To   []string `sep:"none" default:"-" placeholder:"TO" help:"A file, - for standard output, or a URL. May be repeated. Default: -."`
+
+	InFormat  string `placeholder:"FORMAT" help:"trig, turtle, nquads, ntriples, jsonld, ndjsonld or jelly. Default: by the file's name or the content type, else trig."`
+	OutFormat string `placeholder:"FORMAT" help:"Likewise. Default: by the file's name, else trig."`
+	Query     string `placeholder:"QUERY" help:"An ASK that chooses messages, or a CONSTRUCT that changes them: its text, or a file."`
+	Shapes    string `placeholder:"FILE" help:"SHACL shapes that each message must meet."`
+
+	InTurn    bool          `help:"Give each message to one output after the other, and not to all at once."`
+	Buffer    int           `default:"1024" placeholder:"N" help:"The most messages on their way. Default: 1024."`
+	Count     uint64        `placeholder:"N" help:"Stop after so many messages."`
+	Idle      time.Duration `placeholder:"TIME" help:"Stop when no message has come for this long, such as 2s."`
+	KeepGoing bool          `help:"Report a message that cannot be read, checked or written, and leave it out."`
+	Append    bool          `xor:"existing" help:"Add to an output file that an earlier pipe wrote."`
+	Overwrite bool          `xor:"existing" help:"Replace an output file that exists."`
+}
+
+func (c *pipeCommand) Help() string {
+	return "URLs: nats://HOST/SUBJECT, kafka://HOST/TOPIC, redis://HOST/STREAM, amqp://HOST/QUEUE, mqtt://HOST/TOPIC and " +
+		"kinesis://STREAM, and http://HOST/PATH as an output. The keys of the source or the sink follow as ?key=value&key=value. " +
+		"A broker is read from now on, unless you give start or group."
+}
+
+func (c *pipeCommand) Run(e *env) (err error) {
+	if c.Buffer < 1 || c.Idle < 0 {
+		return usageError("--buffer must be at least 1, and --idle cannot be negative")
+	}
+	meter := &meter{w: e.stderr, shown: isTerminal(e.stderr) && !(slices.Contains(c.To, "-") && isTerminal(e.stdout))}
+	o := pipe.Options{
+		Connectors: e.connectors, InTurn: c.InTurn, Buffer: c.Buffer, Count: c.Count, Idle: c.Idle, KeepGoing: c.KeepGoing,
+		Warn: meter.warn, Log: slog.New(slog.DiscardHandler),
+	}
+	if e.log.Enabled(e.ctx, slog.LevelDebug) {
+		o.Log = e.log
+	}
+	if o.From, o.To, err = c.endpoints(); err != nil {
+		return usageError(err.Error())
+	}
+	if o.Filter, err = c.filter(e); err != nil {
+		return err
+	}
+	p, err := pipe.New(o)
+	if err != nil {
+		return usageError(err.Error())
+	}
+	if err := c.clearOutputs(o.From, o.To); err != nil {
+		return err
+	}
+	stop := meter.start(p.Progress)
+	err = p.Run(e.ctx)
+	stop()
+	if n := p.Progress().Skipped; err == nil && n > 0 {
+		return errors.New("left out " + count(n, "message"))
+	} else if err != nil {
+		return errors.New(plain(err.Error()))
+	}
+	return nil
+}
+
+func (c *pipeCommand) endpoints() (from, to []pipe.Endpoint, err error) {
+	parse := func(texts []string, input bool, format string) (all []pipe.Endpoint) {
+		for i, text := range texts {
+			e, problem := pipe.Parse(text, input, format)
+			if slices.Contains(texts[:i], text) && (text == "-" || !input) {
+				problem = errors.New(e.Name + " is given twice")
+			}
+			all, err = append(all, e), cmp.Or(err, problem)
+		}
+		return all
+	}
+	from, to = parse(c.From, true, c.InFormat), parse(c.To, false, c.OutFormat)
+	return from, to, err
+}
+
+// clearOutputs changes no file unless every input file is there, and is no output.
+func (c *pipeCommand) clearOutputs(from, to []pipe.Endpoint) error {
+	var inputs []os.FileInfo
+	for _, e := range from {
+		info, err := os.Stat(e.Path())
+		if e.Type == "stdin" {
+			info, _ = os.Stdin.Stat()
+		} else if err != nil && e.Path() != "" {
+			return fmt.Errorf("cannot read %s: %w", e.Path(), errors.Unwrap(err))
+		}
+		inputs = append(inputs, info)
+	}
+	var replaced []string
+	for _, e := range to {
+		switch info, err := os.Stat(e.Path()); {
+		case err != nil:
+		case slices.ContainsFunc(inputs, func(in os.FileInfo) bool { return in != nil && os.SameFile(in, info) }):
+			return usageError(e.Name + " is both an input and an output")
+		case c.Overwrite:
+			replaced = append(replaced, e.Path())
+		case info.Size() > 0 && !c.Append:
+			return fmt.Errorf("%s exists; give --overwrite or --append", e.Name)
+		}
+	}
+	for _, path := range replaced {
+		if err := os.Truncate(path, 0); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *pipeCommand) filter(e *env) (f pipe.Filter, err error) {
+	if c.Query == "-" {
+		return f, usageError("--query takes a query's text or a file")
+	} else if c.Query != "" {
+		text, origin, err := queryText(c.Query)
+		if err != nil {
+			return f, err
+		}
+		if f.Query, err = sparql.Parse(text, "", mapping.StandardPrefixes()); err == nil {
+			err = f.Check()
+		}
+		if err != nil {
+			return f, pointAt(e, origin, text, err)
+		}
+	}
+	if c.Shapes != "" {
+		if f.Shapes, err = loadShapes(c.Shapes); err != nil {
+			err = fmt.Errorf("%s: %w", c.Shapes, err)
+		}
+	}
+	return f, err
+}
+
+func loadShapes(path string) (*shacl.Shapes, error) {
+	text, err := textfile.Read(path, 16<<20)
+	if err != nil {
+		return nil, err
+	}
+	format, _, _ := message.FormatOf(filepath.Ext(path)) // TriG, which covers Turtle, if that says nothing
+	quads, err := format.NewReader(strings.NewReader(text), rdf.Options{Base: "file:///" + message.EscapePath(filepath.Base(path))}).ReadMessage()
+	if err != nil {
+		return nil, err
+	}
+	return shacl.Compile(quads, mapping.StandardPrefixes())
+}
+
+// meter keeps a line of progress below the warnings, on a terminal.
+type meter struct {
+	mu    sync.Mutex
+	w     io.Writer
+	shown bool
+}
+
+func (m *meter) print(text string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.shown {
+		text = "\r\x1b[K" + text
+	}
+	fmt.Fprint(m.w, text)
+}
+
+func (m *meter) warn(err error) { m.print("gateway: " + plain(err.Error()) + "\n") }
+
+func (m *meter) start(progress func() pipe.Progress) (stop func()) {
+	if !m.shown {
+		return func() {}
+	}
+	began, stopping := time.Now(), make(chan struct{})
+	line := func() string {
+		p, took := progress(), time.Since(began)
+		return fmt.Sprintf("%d read, %d written, %d left out, in %v (%.0f a second)", p.Read, p.Written, p.Skipped, took.Round(100*time.Millisecond), float64(p.Written)/took.Seconds())
+	}
+	var ticking sync.WaitGroup
+	ticking.Go(func() {
+		for ticks := time.Tick(200 * time.Millisecond); ; {
+			select {
+			case <-ticks:
+				m.print(line())
+			case <-stopping:
+				m.print(line() + "\n")
+				return
+			}
+		}
+	})
+	return func() { close(stopping); ticking.Wait() }
+}
