@@ -60,7 +60,7 @@ func TestTheFullExample(t *testing.T) {
 	wantErrors(t, errorsOf(&report))
 	wantEqual(t, c.Site, config.Site{ID: "line1", Base: "https://plant.example/"})
 	wantEqual(t, c.Store, config.Store{Dir: "testdata/data", MaxSize: 4 << 30, WhenFull: "block", CommitEvery: 200 * time.Millisecond})
-	wantEqual(t, c.StreamNames(), []string{"dead-letters", "hot", "minute", "minute-late", "plant"})
+	wantEqual(t, c.StreamNames(), []string{"dead-letters", "hot", "hot-late", "minute", "minute-late", "plant"})
 	wantEqual(t, []any{len(c.Sources), c.Sinks["cloud"].From, c.Sinks["aws"].From}, []any{5, []string{"plant", "minute"}, []string{"plant"}})
 
 	press := struct {

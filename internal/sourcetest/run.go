@@ -3,6 +3,7 @@
 package sourcetest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -18,6 +19,7 @@ import (
 // Config describes a source under test.
 type Config struct {
 	Options string // YAML, without `type`
+	Name    string // default: its type
 	Tags    []southbound.Tag
 	Dir     string // default: a new temporary folder
 	Probe   bool
@@ -44,7 +46,7 @@ func New(t testing.TB, connector southbound.Connector, c Config) (southbound.Sou
 		tags[i] = row
 	}
 	source := connector.New(southbound.Setup{
-		Name: connector.Type, Site: "test", Options: options, Tags: tags, Dir: c.Dir, Probe: c.Probe, Log: logger(t),
+		Name: cmp.Or(c.Name, connector.Type), Site: "test", Options: options, Tags: tags, Dir: c.Dir, Probe: c.Probe, Log: logger(t),
 		Describe: func(address string, _ *tag.Meta) southbound.Tag { return southbound.Tag{Address: address} },
 	})
 	return source, report.Err()

@@ -1,6 +1,7 @@
 package sourcetest
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -23,6 +24,9 @@ type Peer struct {
 	Config func(addr string) Config
 	// Restart stops the peer, and returns once it serves again on Addr.
 	Restart func(t *testing.T)
+	// OwnGoroutines is the package of a peer that runs in the test's process. Its
+	// goroutines are no leak.
+	OwnGoroutines string
 }
 
 // Suite cuts, stalls and restarts a source's peer. Each time the source must
@@ -78,5 +82,13 @@ func Suite(t *testing.T, connector southbound.Connector, peer Peer) {
 
 	run.Stop()
 	proxy.Down()
-	goleak.VerifyNone(t, before, goleak.IgnoreAnyFunction("os/exec.(*Cmd).Wait"), goleak.IgnoreAnyFunction("os/exec.(*Cmd).Start.func2"))
+	err := goleak.Find(before, goleak.IgnoreAnyFunction("os/exec.(*Cmd).Wait"), goleak.IgnoreAnyFunction("os/exec.(*Cmd).Start.func2"))
+	if err == nil {
+		return
+	}
+	for _, stack := range strings.Split(err.Error(), "on top of the stack:")[1:] {
+		if peer.OwnGoroutines == "" || !strings.Contains(stack, "created by "+peer.OwnGoroutines) {
+			t.Errorf("a goroutine is left:%s", stack)
+		}
+	}
 }

@@ -2,15 +2,10 @@ package kinesis
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
-	"log"
 	"net/http"
-	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -23,39 +18,9 @@ import (
 	"github.com/taglift/taglift/northbound"
 )
 
-const (
-	dummyKey    = "DUMMYKEY"
-	dummySecret = "dummy-secret"
-)
+const dummyKey, dummySecret = testenv.AWSKey, testenv.AWSSecret
 
-// TestMain keeps every AWS client on loopback, and away from the user's own settings.
-func TestMain(m *testing.M) {
-	dir, err := os.MkdirTemp("", "kinesis")
-	fallback := httptest.NewServer(http.NotFoundHandler())
-	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
-			err = errors.Join(err, os.Unsetenv(name))
-		}
-	}
-	for name, value := range map[string]string{
-		"AWS_EC2_METADATA_DISABLED":         "true",
-		"AWS_EC2_METADATA_SERVICE_ENDPOINT": fallback.URL,
-		"AWS_ENDPOINT_URL":                  fallback.URL,
-		"AWS_ACCESS_KEY_ID":                 dummyKey,
-		"AWS_SECRET_ACCESS_KEY":             dummySecret,
-		"AWS_CONFIG_FILE":                   filepath.Join(dir, "config"),
-		"AWS_SHARED_CREDENTIALS_FILE":       filepath.Join(dir, "credentials"),
-	} {
-		err = errors.Join(err, os.Setenv(name, value))
-	}
-	if err != nil {
-		log.Fatal(err)
-	}
-	status := m.Run()
-	fallback.Close()
-	_ = os.RemoveAll(dir)
-	os.Exit(status)
-}
+func TestMain(m *testing.M) { os.Exit(testenv.WithoutAWS(m)) }
 
 func check(t testing.TB, err error) {
 	t.Helper()
@@ -86,8 +51,7 @@ func startKinesalite(t testing.TB) *kinesalite {
 }
 
 func (k *kinesalite) start() {
-	k.process = testenv.Start(k.t, testenv.Node(k.t, "testdata/kinesalite.js", testenv.Port(k.addr), k.dir))
-	k.process.WaitFor("listening")
+	k.process = testenv.StartKinesalite(k.t, k.addr, k.dir)
 }
 
 func (k *kinesalite) restart(*testing.T) {

@@ -36,7 +36,7 @@ func (s *source) locate(ctx context.Context) (count int, resumed bool, err error
 	if err != nil {
 		return 0, false, err
 	}
-	a := &admin{ctx: ctx, client: client, topic: s.topic, partitions: partitions}
+	a := &admin{ctx: ctx, client: client, topic: s.topic, id: id, partitions: partitions}
 	first, end, known := a.list(earliest), a.list(latest), s.next
 	if s.Mode != consume.Live {
 		known = a.committed(s.Name)
@@ -85,6 +85,7 @@ type admin struct {
 	ctx        context.Context
 	client     *kgo.Client
 	topic      string
+	id         [16]byte
 	partitions []int32
 	err        error
 }
@@ -158,12 +159,21 @@ func (a *admin) commit(group string, next offsets) {
 		return
 	}
 	request := kmsg.NewPtrOffsetCommitRequest()
-	request.Group, request.Topics = group, []kmsg.OffsetCommitRequestTopic{{Topic: a.topic}}
+	request.Group, request.Topics = group, []kmsg.OffsetCommitRequestTopic{{Topic: a.topic, TopicID: a.id}}
 	for p, offset := range next {
 		one := kmsg.NewOffsetCommitRequestTopicPartition()
 		one.Partition, one.Offset = p, offset
 		request.Topics[0].Partitions = append(request.Topics[0].Partitions, one)
 	}
-	_, err := request.RequestWith(a.ctx, a.client)
-	a.fail(err)
+	response, err := request.RequestWith(a.ctx, a.client)
+	if a.fail(err); err != nil {
+		return
+	}
+	for _, topic := range response.Topics {
+		for _, p := range topic.Partitions {
+			if err := kerr.ErrorForCode(p.ErrorCode); !errors.Is(err, kerr.UnknownMemberID) && !errors.Is(err, kerr.RebalanceInProgress) {
+				a.fail(err)
+			}
+		}
+	}
 }

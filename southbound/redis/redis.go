@@ -96,7 +96,7 @@ func (s *source) newMessage(entry redis.XMessage) *message {
 	m.Body.Address, m.Body.Time = s.stream, time.UnixMilli(int64(parseID(entry.ID).ms))
 	data, ok := entry.Values[s.field].(string)
 	if !ok {
-		m.Body.Data, m.Problem = json.Marshal(entry.Values)
+		m.Body.Data, m.Problem = asJSON(entry.Values)
 		return m
 	}
 	m.Body.Data = []byte(data)
@@ -106,4 +106,16 @@ func (s *source) newMessage(entry redis.XMessage) *message {
 		}
 	}
 	return m
+}
+
+// asJSON takes a field for what it spells, as Redis has only text.
+func asJSON(fields map[string]any) ([]byte, error) {
+	typed := make(map[string]any, len(fields))
+	for name, value := range fields {
+		if text := []byte(fmt.Sprint(value)); json.Valid(text) {
+			value = json.RawMessage(text)
+		}
+		typed[name] = value
+	}
+	return json.Marshal(typed)
 }
