@@ -29,6 +29,7 @@ const (
 type layout struct {
 	separator    string
 	header       []string
+	headerLine   int
 	firstData    int // the line of the first row with a time
 	time         []int
 	tag, quality int
@@ -128,7 +129,7 @@ func findHeader(filled []row, o Options) (best *layout, data []row) {
 			if len(r.cells) < 2 || slices.ContainsFunc(r.cells, looksLikeDate) || best != nil && len(r.cells) <= len(best.header) || i+1 == len(filled) {
 				continue
 			}
-			l, below := &layout{header: r.cells}, filled[i+1:min(len(filled), i+2+maxUnitRows)]
+			l, below := &layout{header: r.cells, headerLine: r.line}, filled[i+1:min(len(filled), i+2+maxUnitRows)]
 			if named {
 				l.time = timeColumns(r.cells, below[len(below)-1], o.Time)
 			} else if at := slices.IndexFunc(below[0].cells, looksLikeDate); at >= 0 && at < len(r.cells) && len(o.Time) == 0 {

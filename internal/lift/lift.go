@@ -141,10 +141,10 @@ func (l *Lifter) fateOf(r row) (fate *int, err error) {
 	switch {
 	case len(r.cells) == 0 && r.err == nil:
 		return &a.Empty, nil
+	case r.err != nil && r.line > l.layout.headerLine:
+		return &a.Refused, r.err
 	case r.line < l.layout.firstData || slices.Equal(r.cells, header):
 		return &a.Headings, nil
-	case r.err != nil:
-		return &a.Refused, r.err
 	case strings.HasPrefix(r.cells[0], "#") && !looksLikeTime(l.layout.timeOf(r)):
 		return &a.Headings, nil
 	case len(r.cells) > len(header):
