@@ -26,8 +26,9 @@ ALL := $(filter ./...,$(PKG))
 
 test: test-go $(if $(ALL),test-ui) ## Install what the tests need, then run them all
 
+# Many tests wait for servers, so more packages run at once than there are cores.
 test-go: test-deps ## Only run the Go tests, with the race detector
-	$(CHECKED) go test -vet off -timeout $(TEST_TIMEOUT) $(PKG)
+	$(CHECKED) go test -vet off -p 4 -timeout $(TEST_TIMEOUT) $(PKG)
 
 test-ui: test-deps build ## Only run the tests of the pages, in Chromium
 	cd web/ui && npm test --silent

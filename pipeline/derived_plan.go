@@ -21,24 +21,24 @@ type streamPlan struct {
 	saved    []byte
 }
 
-func (plan *Plan) planStream(name string, s config.Stream, read fileReader, report *config.Report) *streamPlan {
-	c, m := plan.Config, plan.Mapping
-	p := &streamPlan{Stream: s, name: name, definition: stream.Define(s.Options)}
+func (p *Plan) planStream(name string, s config.Stream, read fileReader, report *config.Report) *streamPlan {
+	c, m := p.Config, p.Mapping
+	planned := &streamPlan{Stream: s, name: name, definition: stream.Define(s.Options)}
 	for _, from := range s.From {
 		if writer := c.WriterOf(from); writer != "" {
-			p.upstream = append(p.upstream, writer)
+			planned.upstream = append(planned.upstream, writer)
 		}
 	}
-	p.derivation = m.Derivation(name, s.Template, mapping.Setup{Options: s.Options, Report: report, Read: read})
-	for name, tag := range p.definition.Calculations() {
-		p.derivation.Describe(name, tag.Label, tag.Property, tag.Unit, func(column string, err error) {
+	planned.derivation = m.Derivation(name, s.Template, mapping.Setup{Options: s.Options, Report: report, Read: read})
+	for name, tag := range planned.definition.Calculations() {
+		planned.derivation.Describe(name, tag.Label, tag.Property, tag.Unit, func(column string, err error) {
 			s.Options.Errorf("calculate."+name+"."+column, "%v", err)
 		})
 	}
-	if p.definition.NeedsMaterial() {
-		p.compile(read, plan.services.Allows, report)
+	if planned.definition.NeedsMaterial() {
+		planned.compile(read, p.services.Allows, report)
 	}
-	return p
+	return planned
 }
 
 // hash is the same for two plans only if they store the same results from

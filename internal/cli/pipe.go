@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/taglift/taglift/internal/pipe"
@@ -50,7 +48,8 @@ func (c *pipeCommand) Run(e *env) (err error) {
 	if c.Buffer < 1 || c.Idle < 0 {
 		return usageError("--buffer must be at least 1, and --idle cannot be negative")
 	}
-	meter := &meter{w: e.stderr, shown: isTerminal(e.stderr) && !(slices.Contains(c.To, "-") && isTerminal(e.stdout))}
+	printing := slices.Contains(c.To, "-") && isTerminal(e.stdout)
+	meter := &meter{w: e.stderr, shown: isTerminal(e.stderr) && !printing}
 	o := pipe.Options{
 		Connectors: e.connectors, InTurn: c.InTurn, Buffer: c.Buffer, Count: c.Count, Idle: c.Idle, KeepGoing: c.KeepGoing,
 		Warn: meter.warn, Log: slog.New(slog.DiscardHandler),
@@ -163,46 +162,4 @@ func loadShapes(path string) (*shacl.Shapes, error) {
 		return nil, err
 	}
 	return shacl.Compile(quads, mapping.StandardPrefixes())
-}
-
-// meter keeps a line of progress below the warnings, on a terminal.
-type meter struct {
-	mu    sync.Mutex
-	w     io.Writer
-	shown bool
-}
-
-func (m *meter) print(text string) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.shown {
-		text = "\r\x1b[K" + text
-	}
-	fmt.Fprint(m.w, text)
-}
-
-func (m *meter) warn(err error) { m.print("gateway: " + plain(err.Error()) + "\n") }
-
-func (m *meter) start(progress func() pipe.Progress) (stop func()) {
-	if !m.shown {
-		return func() {}
-	}
-	began, stopping := time.Now(), make(chan struct{})
-	line := func() string {
-		p, took := progress(), time.Since(began)
-		return fmt.Sprintf("%d read, %d written, %d left out, in %v (%.0f a second)", p.Read, p.Written, p.Skipped, took.Round(100*time.Millisecond), float64(p.Written)/took.Seconds())
-	}
-	var ticking sync.WaitGroup
-	ticking.Go(func() {
-		for ticks := time.Tick(200 * time.Millisecond); ; {
-			select {
-			case <-ticks:
-				m.print(line())
-			case <-stopping:
-				m.print(line() + "\n")
-				return
-			}
-		}
-	})
-	return func() { close(stopping); ticking.Wait() }
 }

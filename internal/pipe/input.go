@@ -58,11 +58,12 @@ func (in *input) Emit(ctx context.Context, e southbound.Event) error {
 		p.read.Add(1)
 		p.heard.Store(time.Now().UnixNano())
 		quads, keep, err := p.Filter.apply(ctx, e.Quads)
-		if ctx.Err() != nil {
-			return ctx.Err()
-		} else if err != nil {
+		switch {
+		case ctx.Err() != nil:
+			err = ctx.Err()
+		case err != nil:
 			err = p.skip(fmt.Errorf("%s: message %d: %w", in.name, in.count, err))
-		} else if keep {
+		case keep:
 			err = p.queue.add(ctx, quads, p.admit)
 		}
 		if err != nil {

@@ -76,7 +76,7 @@ func (j *job) scoreHeader(cells []string) int {
 		}
 		for id, answer := range j.Answers {
 			if name, ok := strings.CutPrefix(id, "column."); ok && !isNumber(answer) && cell != "" && strings.EqualFold(answer, cell) {
-				roles[role(slices.Index(roleNames[:], name))] = true
+				roles[role(slices.Index(roleNames, name))] = true
 			}
 		}
 	}

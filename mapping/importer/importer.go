@@ -68,7 +68,7 @@ type Column struct {
 }
 
 // Roles returns what a column can be read as.
-func Roles() []string { return slices.Clone(roleNames[:]) }
+func Roles() []string { return slices.Clone(roleNames) }
 
 // Status is what became of a row.
 type Status string

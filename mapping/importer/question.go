@@ -80,8 +80,8 @@ func checkAnswer(topic, subject, answer string) (_ string, err error) {
 		}
 		err = fmt.Errorf("%q is not one of %s", answer, strings.Join(list, ", "))
 	case topic == "column":
-		if !slices.Contains(roleNames[:], subject) {
-			err = fmt.Errorf("there is no such role%s", suggest.Hint(subject, roleNames[:]))
+		if !slices.Contains(roleNames, subject) {
+			err = fmt.Errorf("there is no such role%s", suggest.Hint(subject, roleNames))
 		}
 	case (topic == "type" || topic == "device") && answer == skipAnswer:
 	case topic == "type":

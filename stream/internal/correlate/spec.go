@@ -65,18 +65,19 @@ func (p *Pattern) Parse(options window.Options, compile func(key, text string) *
 			fail(key, "does not apply to the type %s, which takes %s", p.Type, strings.Join(takes, ", "))
 		}
 	}
-	if p.Type == "graph" {
+	switch p.Type {
+	case "graph":
 		if len(p.Steps) < 2 || len(p.Steps) > maxSteps {
 			fail("steps", "must be 2 to %d graph patterns or files, as in [opened.rq, cooled.rq]", maxSteps)
 		}
-	} else if p.Type == "sequence" {
+	case "sequence":
 		if len(p.Steps) < 2 || len(p.Steps) > maxSteps {
 			fail("steps", "must be 2 to %d conditions, as in [door_open, temp < 150]", maxSteps)
 		}
 		for i, step := range p.Steps {
 			p.conditions = append(p.conditions, compile(fmt.Sprint("pattern.steps.", i), step))
 		}
-	} else {
+	default:
 		p.conditions = append(p.conditions, compile("pattern.when", p.When))
 	}
 	for key, text := range map[string]string{"after": p.After, "unless": p.Unless, "until": p.Until} {

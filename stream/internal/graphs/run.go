@@ -282,11 +282,12 @@ func (r *Run) Read(previous *Previous, b *window.Batch) {
 	if len(messages) > 0 {
 		o.seed ^= hashOf(messages[0].ID.String())
 	}
-	if r.shapes != nil {
+	switch {
+	case r.shapes != nil:
 		r.validateWindow(o, builder.Dataset(), messages, lost)
-	} else if lost != nil {
+	case lost != nil:
 		r.ran(o, lost)
-	} else {
+	default:
 		r.queryWindow(o, builder.Dataset(), len(messages) == 0, previous)
 	}
 }

@@ -108,7 +108,7 @@ func (s side) steps(settings map[string]any, result probe.Result, source southbo
 	}
 
 	kind, _ := settings["type"].(string)
-	names := append(readForms().of(s.key)[kind].Steps, last)
+	names := append(slices.Clip(readForms().of(s.key)[kind].Steps), last)
 	at := slices.Index(names, end.Name)
 	if at < 0 {
 		return []Step{end}
