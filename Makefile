@@ -10,7 +10,7 @@ TEST_TIMEOUT ?= 10m
 FUZZ_TIME ?= 10s
 
 .DEFAULT_GOAL := build
-.PHONY: ui build demo test test-go test-ui test-pulsar test-deps lint lint-go lint-ui linter torture bench bench-ui fuzz help
+.PHONY: ui build demo test test-go test-ui test-pulsar test-deps lint lint-go lint-ui linter torture bench soak bench-go bench-ui fuzz help
 
 ui: ## Build the web UI, which the next Go build embeds
 	@bash scripts/build-ui
@@ -60,7 +60,17 @@ torture: build test-deps ## Crash the store and the binary thousands of times; n
 	go test -count 1 -timeout 30m -v -run 'TestKills|TestPowerCuts|TestFullAndReadOnlyDisk' ./internal/e2e \
 		-gateway $(CURDIR)/bin/gateway -kills 200 -power-cuts 50
 
-bench: ## Run the Go benchmarks, one package at a time
+BENCH := go test ./internal/bench -run '^$$' -benchtime 1x -timeout 0 -gateway $(CURDIR)/bin/gateway
+
+# Narrow it like this: make bench ONLY=FlatOut/wide
+bench: build test-deps ## Measure the binary beside Telegraf, and against its targets
+	@bash scripts/install-peers
+	$(BENCH) -bench '$(or $(ONLY),.)'
+
+soak: build test-deps ## Run the binary through outages and reloads for 30 minutes
+	$(BENCH) -bench Soak -soak 30m
+
+bench-go: ## Run the benchmarks of the packages, one at a time
 	go test -p 1 -run '^$$' -bench . -benchmem $(PKG)
 
 bench-ui: test-deps build ## Time the Tags page with 100,000 tags, in Chromium

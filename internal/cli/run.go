@@ -12,7 +12,10 @@ import (
 	"github.com/taglift/taglift/web"
 )
 
-type runCommand struct{ configFlag }
+type runCommand struct {
+	configFlag
+	Profile string `placeholder:"DIR" help:"Write profiles of CPU time and memory there at the stop, for go tool pprof."`
+}
 
 func (c *runCommand) Run(e *env) error {
 	reload := make(chan os.Signal, 1)
@@ -26,6 +29,23 @@ func (c *runCommand) Run(e *env) error {
 	loader, plan, err := c.load(e, exporter.Trace(server.Log()), false)
 	if err != nil {
 		return err
+	}
+	if c.Profile != "" {
+		stop, err := startProfiles(c.Profile)
+		if err != nil {
+			return err
+		}
+		// They are written before the gateway closes, while it holds its memory.
+		interrupted := e.ctx
+		var end context.CancelFunc
+		e.ctx, end = context.WithCancel(context.Background())
+		defer end()
+		context.AfterFunc(interrupted, func() {
+			defer end()
+			if err := stop(); err != nil {
+				e.log.Error("cannot write the profiles", "error", err)
+			}
+		})
 	}
 	export := func(ctx context.Context, g *pipeline.Gateway) {
 		if g != nil {
