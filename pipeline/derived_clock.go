@@ -16,7 +16,7 @@ const (
 	maxSteps = 64
 )
 
-// clockWatch knows when the gateway's clock was set forward, which the stored
+// clockWatch knows when the gateway was down or its clock was set forward, which the stored
 // times of receipt cannot tell from silence. It keeps the latest steps in the
 // store, for backlogs and replays.
 type clockWatch struct {
@@ -34,10 +34,38 @@ func newClockWatch(s *store.Store) *clockWatch {
 }
 
 func (w *clockWatch) note(forward clock.Step) {
+	w.add(stream.ClockStep{Before: forward.From.UnixNano(), By: int64(forward.By())})
+}
+
+// noteDowntime is called at the start. The time counts from a little after the
+// last message of any stream, so that a replay reaches each result that is stored.
+func (w *clockWatch) noteDowntime(streams []string, now time.Time) {
+	var last int64
+	for _, name := range streams {
+		l := w.store.Log(name)
+		if end, _ := l.End(); end > l.First() {
+			for m, err := range l.Messages(end - 1) {
+				if err == nil {
+					last = max(last, m.Received+int64(time.Millisecond))
+				}
+			}
+		}
+	}
+	for _, s := range w.steps { // An earlier start may have been followed by no message.
+		if end := s.Before + s.By; s.Down && last != 0 && end <= now.UnixNano() {
+			last = max(last, end)
+		}
+	}
+	if down := now.UnixNano() - last; last != 0 && down > 0 {
+		w.add(stream.ClockStep{Before: last, By: down, Down: true})
+	}
+}
+
+func (w *clockWatch) add(step stream.ClockStep) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.steps = slices.Clip(w.steps[max(len(w.steps)-maxSteps+1, 0):])
-	w.steps = append(w.steps, stream.ClockStep{Before: forward.From.UnixNano(), By: int64(forward.By())})
+	w.steps = append(w.steps, step)
 	saved, _ := json.Marshal(w.steps)
 	w.store.Remember(clockKey, saved)
 	_ = w.store.Save() // before any result that depends on it; a failure is logged

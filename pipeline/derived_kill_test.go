@@ -67,6 +67,13 @@ func storeBacklog(t *testing.T, p *plant) {
 		}
 		feedDirectly(t, g, commit...)
 	}
+	endBacklog(t, g)
+}
+
+// endBacklog shows that the gateway ran on in silence, as the time for which it
+// was down closes nothing.
+func endBacklog(t *testing.T, g *Gateway) {
+	feedDirectly(t, g, message.Message{Source: "feed", Received: time.Now().Add(-2 * time.Hour).UnixNano()})
 	check(t, g.Close())
 }
 

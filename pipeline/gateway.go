@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -97,6 +99,7 @@ func (g *Gateway) Start() {
 	g.changing.Lock()
 	defer g.changing.Unlock()
 	now := g.now.Load()
+	g.steps.noteDowntime(now.plan.Config.StreamNames(), g.clock.Now())
 	g.apply(&parts{plan: now.plan, started: time.Now(), sinks: now.sinks}, now.plan)
 	g.store.Start()
 	g.watcher = start(g.watch)
@@ -113,7 +116,7 @@ func (g *Gateway) Reload(loader Loader) error {
 	}
 	plan, err := loader.Load()
 	if err == nil {
-		err = needsRestart(loader.Path, now.plan, plan)
+		err = errors.Join(needsRestart(loader.Path, now.plan, plan), g.takesNames(now.plan, plan))
 	}
 	if err != nil {
 		next := *now
@@ -136,6 +139,24 @@ func (g *Gateway) OnReload(tell func()) {
 	g.changing.Lock()
 	defer g.changing.Unlock()
 	g.reloaded = append(g.reloaded, tell)
+}
+
+// takesNames refuses a new derived stream that would rename tags which are flowing,
+// as the names that start with its own are its results'.
+func (g *Gateway) takesNames(old, plan *Plan) error {
+	if !slices.ContainsFunc(sortedKeys(plan.streams), func(name string) bool { return old.streams[name] == nil }) {
+		return nil
+	}
+	for t := range g.Heard() {
+		first, _, nested := strings.Cut(t.Name, "/")
+		if !nested || plan.streams[first] == nil {
+			continue
+		}
+		if d := plan.Mapping.Define(t); plan.sources[t.Source] != nil && (d.Name == t.Name || d.Cell("name").Text == t.Name) {
+			return fmt.Errorf("streams.%s: the tag %s would lose its name, as those that start with %[1]s/ are the stream's; call the stream something else", first, t.Name)
+		}
+	}
+	return nil
 }
 
 func needsRestart(path string, old, plan *Plan) (err error) {

@@ -73,7 +73,7 @@ func (s *Status) Problems() (problems []Problem) {
 	for _, name := range sortedKeys(s.Streams) {
 		add(reported("stream", name, s.Streams[name].Error, ""))
 		if stream := s.Streams[name]; stream.Failing {
-			add(Problem{"stream", name, "a run has failed, on " + stream.LastFault, "mend what it names, narrow the query or the shapes, or raise the stream's limits"})
+			add(Problem{"stream", name, "a run has failed, on " + stream.LastFault, "mend what it names; if that is a limit, narrow the query or the shapes, or raise it"})
 		}
 	}
 	for _, name := range sortedKeys(s.Sources) {

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -63,6 +64,8 @@ type Archive struct {
 	// Plan gives the context, the prefixes and the default streams. Without one, a
 	// question is by default about all that the logs hold.
 	Plan *Plan
+	// Terms gives only the prefixes and the base, where there is no Plan.
+	Terms *Plan
 	// Logs are from store.Inspect.
 	Logs []*store.Log
 	// Documents are read whole, by name.
@@ -81,7 +84,7 @@ func (a Archive) Query(ctx context.Context, q Question) (Answer, error) {
 	} else if len(q.Streams) == 0 {
 		q.Streams = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == store.DeadLetters })
 	}
-	return (&inquiry{Question: q, plan: a.Plan, limits: a.Limits, documents: a.Documents, find: func(stream string) ([]*store.Log, error) {
+	return (&inquiry{Question: q, plan: a.Plan, terms: a.Terms, limits: a.Limits, documents: a.Documents, find: func(stream string) ([]*store.Log, error) {
 		if !slices.Contains(names, stream) {
 			return nil, noStream(stream, names)
 		}
@@ -92,11 +95,11 @@ func (a Archive) Query(ctx context.Context, q Question) (Answer, error) {
 // inquiry is a question that is being answered.
 type inquiry struct {
 	Question
-	plan      *Plan // may be nil
-	limits    config.Query
-	sources   map[string]*source // that are running
-	find      func(stream string) ([]*store.Log, error)
-	documents map[string]rdf.Reader
+	plan, terms *Plan // may be nil
+	limits      config.Query
+	sources     map[string]*source // that are running
+	find        func(stream string) ([]*store.Log, error)
+	documents   map[string]rdf.Reader
 }
 
 // ParseQuery parses a query as a gateway does, with its prefixes and its base.
@@ -110,7 +113,7 @@ func (p *Plan) ParseQuery(text string) (*sparql.Query, error) {
 }
 
 func (in *inquiry) answer(ctx context.Context) (Answer, error) {
-	query, err := in.plan.ParseQuery(in.Query)
+	query, err := cmp.Or(in.plan, in.terms).ParseQuery(in.Query)
 	if err != nil {
 		return Answer{}, err
 	}

@@ -55,7 +55,44 @@ func (p *Plan) Sample(ctx context.Context, t mapping.Tag, trial *mapping.Trial) 
 	if err == nil {
 		err = new(sampleJudge).judge(ctx, shapes, []*sampled{s})
 	}
-	return s.best, s.bestFaults, err
+	if err != nil || trial != nil {
+		return s.best, s.bestFaults, err
+	}
+	more, err := p.validateByStreams(ctx, []mapping.Tag{t})
+	return s.best, append(s.bestFaults, more...), err
+}
+
+// validateByStreams tries tags on the shapes of the derived streams that read their
+// sources. Its faults are warnings, as such a stream is there to catch some data.
+func (p *Plan) validateByStreams(ctx context.Context, tags []mapping.Tag) (faults []Fault, err error) {
+	for _, name := range sortedKeys(p.streams) {
+		stream := p.streams[name]
+		var samples []*sampled
+		var shapes *shacl.Shapes
+		var judge sampleJudge
+		for _, t := range tags {
+			if !stream.definition.NeedsMaterial() || !slices.Contains(stream.From, p.Config.Sources[t.Source].To) {
+				continue
+			}
+			if s := p.newSampled(t, nil); s != nil {
+				if own, data := stream.definition.ShapesFor(&s.Series.Tag); own != nil {
+					samples, shapes, judge.data = append(samples, s), own, data
+				}
+			}
+		}
+		if err := judge.judge(ctx, shapes, samples); err != nil {
+			return nil, err
+		}
+		for _, s := range samples {
+			for _, f := range s.bestFaults {
+				if f.kind.shape.Kind() != rdf.KindVariable { // A BIND's fault has been told.
+					f.Message, f.Warning, f.kind.rule = "in the stream "+name+", "+f.Message, true, name+" "+f.kind.rule
+					faults = append(faults, f)
+				}
+			}
+		}
+	}
+	return faults, nil
 }
 
 func (p *Plan) newSampled(t mapping.Tag, trial *mapping.Trial) *sampled {
@@ -134,7 +171,8 @@ func (p *Plan) validateTags(ctx context.Context, j *sampleJudge, tags []mapping.
 			faults = append(faults, s.bestFaults...)
 		}
 	}
-	return faults, nil
+	more, err := p.validateByStreams(ctx, tags)
+	return append(faults, more...), err
 }
 
 // withoutLikes leaves out the samples that pass a built-in template's own shapes

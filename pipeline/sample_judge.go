@@ -56,7 +56,10 @@ func (s *sampled) fail(kind faultKind, warning bool, text string) {
 }
 
 // sampleJudge keeps its room for quads from one use to the next.
-type sampleJudge struct{ quads []rdf.Quad }
+type sampleJudge struct {
+	quads []rdf.Quad
+	data  *graph.Dataset // what the shapes see besides, or nil
+}
 
 // judge validates samples as one graph, and leaves each with its best value.
 // shapes may be nil.
@@ -67,7 +70,7 @@ func (j *sampleJudge) judge(ctx context.Context, shapes *shacl.Shapes, samples [
 			j.quads = s.next(j.quads)
 		}
 		if shapes != nil {
-			report, err := shapes.Validate(ctx, graph.New(nil, j.quads), shacl.Options{MaxResults: 100 * len(samples)})
+			report, err := shapes.Validate(ctx, graph.New(j.data, j.quads), shacl.Options{MaxResults: 100 * len(samples)})
 			if err != nil {
 				return fmt.Errorf("cannot validate the samples: %w", err)
 			}

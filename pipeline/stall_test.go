@@ -50,6 +50,7 @@ func TestSinkThatOverstaysItsDeadlineIsAStall(t *testing.T) {
 
 func TestHungStreamIsAStall(t *testing.T) {
 	g := newPlant(t, minuteStream).start()
+	awaitStreams(t, g, time.Now().Add(-time.Hour))
 	g.steps.mu.Lock() // Each of its steps takes this.
 	defer g.steps.mu.Unlock()
 	awaitStall(t, g, "the stream minute has hung")

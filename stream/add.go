@@ -116,6 +116,7 @@ func (e *Engine) take(t *known, m *message.Message, r *message.Reading, check st
 		event := &e.event
 		e.seq++
 		event.Tag, event.Seq, event.Value, event.Quality = t.id, e.seq, timeline.Value{Value: r.Value}, r.Quality
+		event.AfterGap, t.discarded = t.discarded, false
 		if d.Time == "processing" {
 			event.At, event.OnReceipt = e.clock.Shown(e.clock.Now), true
 		} else {

@@ -59,7 +59,7 @@ type Copy struct {
 	Invalid string
 }
 
-// ClockStep says that the gateway's clock was set forward.
+// ClockStep says that the gateway's clock was set forward, or that it did not run.
 type ClockStep = timeline.Step
 
 // Counts are since an Engine was made.

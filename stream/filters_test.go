@@ -62,6 +62,7 @@ func TestCalculatedTags(t *testing.T) {
 		{"one instant, in two messages and out of order", power, "0 m/volts=1 m/amps=1; 2 m/volts=3@1.8; 2.2 m/amps=5@1.8; 2.4 m/volts=2@1.6", "m power=1 0; m power=2 1.6; m power=15 1.8"},
 		{"quality", power, "1 m/volts=1 m/amps=2!uncertain; 3 m/amps=2!bad; 5 m/amps=3; 7 m/volts=!stale; 9 m/amps=4; 11 m/volts=2", "m power=2!uncertain 1; m power=!bad 3; m power=3 5; m power=!stale 5; m power=!stale 9; m power=8 11"},
 		{"from each other", "calculate: {high: ratio > 1, ratio: a / b}", "1 a=4 b=2; 3 b=0", "site ratio=2 1; site high=true 1; site ratio=!bad 3; site high=!bad 3"},
+		{"integers do not wrap around", "calculate: {n: a * a - 1 > 9e18, m: a - 1}", "1 a=2; 3 a=5000000000", "site m=1 1; site n=false 1; site m=4999999999 3; site n=true 3"},
 		{"nil gives nothing", `calculate: {root: "a < 0 ? nil : sqrt(a)"}`, "1 a=-4; 3 a=4", "site root=2 3"},
 		{"across assets", `calculate: {d: 'tag("o1/temp") - second'}, inputs: {second: "o2/t*"}, group_by: site`, "1 o1/temp=5 o2/temp=3", "site d=2 1"},
 		{"names of functions", "calculate: {n: count + first + exp}", "1 count=1 first=2 exp=4", "site n=7 1"},

@@ -5,6 +5,8 @@ import (
 
 	"github.com/taglift/taglift/message"
 	"github.com/taglift/taglift/rdf"
+	"github.com/taglift/taglift/rdf/graph"
+	"github.com/taglift/taglift/rdf/shacl"
 	"github.com/taglift/taglift/stream/internal/graphs"
 	"github.com/taglift/taglift/stream/internal/timeline"
 )
@@ -40,6 +42,15 @@ func (d *Definition) Compile(m *Material, allows func(endpoint string) bool) (*D
 // HasWindows reports whether it takes readings or messages together over time.
 func (d *Definition) HasWindows() bool {
 	return d.window != nil || d.program != nil && d.program.HasWindows()
+}
+
+// ShapesFor returns the shapes that each message of a tag is checked against, or
+// nil, and the data that they see.
+func (d *Definition) ShapesFor(t *message.Tag) (*shacl.Shapes, *graph.Dataset) {
+	if d.program == nil || !d.Select.selects(t) {
+		return nil, nil
+	}
+	return d.program.ShapesOfMessages()
 }
 
 // SetOutside is for a definition that needs Material.

@@ -190,6 +190,7 @@ func TestPlainRDFKeepsItsBlankNodesAndHasATime(t *testing.T) {
 		"SELECT (COUNT(DISTINCT ?x) AS ?n) FROM NAMED WINDOW :w ON :plant [RANGE PT10S] { WINDOW :w { ?x :is ?v } }", "")
 	expect(t, d, messages, "0-10 n=1; 10-20 n=2")
 	expect(t, compile("query: q.rq", "ASK { ?x :is 2 }", ""), messages, "#1")
+	expect(t, compile("query: q.rq", `ASK { ?x :at "soon"^^xsd:dateTime GRAPH :g { ?x :is ?v } }`, ""), messages, "#2")
 }
 
 func TestGraphPatterns(t *testing.T) {
@@ -229,14 +230,14 @@ func TestValidation(t *testing.T) {
 	}
 }
 
-func TestARunawayQueryIsSparedUntilItSucceeds(t *testing.T) {
+func TestARunawayQueryIsSparedLargeMessagesButNotSmallOnes(t *testing.T) {
 	var large strings.Builder
 	for i := range 20 {
 		fmt.Fprintf(&large, " t%d=1", i)
 	}
 	messages := lifted(strings.Repeat("1"+large.String()+";", 9) + strings.Repeat("2 a=1;", 20))
 	w := play(t, compile("query: q.rq, limits: {work: 5000}", "SELECT (COUNT(*) AS ?n) { ?a :is ?b . ?c :is ?d . ?e :is ?f }", ""), messages, nil, nil)
-	if counts := w.Counts(); counts.FailedRuns != 8+15 || counts.Failing || len(w.results) != 29-23 || !strings.Contains(counts.LastError, "message 22 of plant") {
+	if counts := w.Counts(); counts.FailedRuns != 9 || counts.Failing || len(w.results) != 20 || !strings.Contains(counts.LastError, "message 8 of plant: not tried") {
 		t.Errorf("%d results, and %+v", len(w.results), counts)
 	}
 }

@@ -29,6 +29,8 @@ type known struct {
 	rule   *check.Rule
 	state  check.State
 	routes []bool // whose selectors take it
+	// discarded says that an edit threw away what was open of it.
+	discarded bool
 }
 
 func assetOf(t *message.Tag) string { return cmp.Or(t.Asset, t.Feature) }

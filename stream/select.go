@@ -87,6 +87,12 @@ func (f *filter) compile(key string, options Options) {
 	var err error
 	if f.where, err = formula.Compile(f.Where, readingVariables()); err != nil {
 		options.Errorf(join(key, "where"), "%v", err)
+		return
+	}
+	for _, c := range f.where.Compared {
+		if c[0] == "quality" && !slices.Contains([]string{"good", "uncertain", "bad", "stale"}, c[1]) {
+			options.Errorf(join(key, "where"), `quality is never %q; it is "good", "uncertain", "bad" or "stale"`, c[1])
+		}
 	}
 }
 

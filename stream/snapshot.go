@@ -32,9 +32,10 @@ type snapshot struct {
 }
 
 type savedTag struct {
-	Fields []string
-	Own    [][2]string
-	Checks check.State
+	Fields    []string
+	Own       [][2]string
+	Checks    check.State
+	Discarded bool
 
 	// The rest is of version 1.
 	Windows                        []windowV1
@@ -86,7 +87,7 @@ func (e *Engine) Snapshot() ([]byte, error) {
 			break // A filter remembers nothing of its tags.
 		}
 		saved := saveTag(t.tag)
-		saved.Checks = t.state
+		saved.Checks, saved.Discarded = t.state, t.discarded
 		s.Tags = append(s.Tags, saved)
 	}
 	for _, g := range e.groups {
@@ -134,6 +135,7 @@ func (e *Engine) Restore(data []byte) error {
 	e.clock, e.seq = s.Clock, s.Seq
 	for i := range s.Tags {
 		t := e.addTag(s.Tags[i].tag())
+		t.discarded = s.Tags[i].Discarded || err != nil
 		if id, found := e.groupIDs[identity{t.tag.Name, t.tag.Unit}]; found && e.definition.grouping.Tag {
 			e.groups[id] = t.tag // also if it is no longer selected
 		}

@@ -157,3 +157,26 @@ func TestStateIsBounded(t *testing.T) {
 		}
 	}
 }
+
+func TestTheGatewaysDowntimeIsNoSilence(t *testing.T) {
+	down := []stream.ClockStep{{Before: today + 2*second, By: 58 * second, Down: true}}
+	const queued = "1 a=1; 2 a=1; 60 a=1@3; 60 a=1@6; 60 a=1@9"
+	runExamples(t, down, []example{
+		{"a window waits for what the broker held", "window: {size: 10s}, aggregate: count", queued, "a count=5 0-10"},
+		{"but not for ever", "window: {size: 10s}, aggregate: count", "1 a=1; 2 a=1; 90 a=1@3", "a count=2 0-10; 1 late"},
+	})
+}
+
+func TestAWindowThatAnEditCutShortIsUncertain(t *testing.T) {
+	old, edited := newRig(define("{window: {size: 10s}, aggregate: count}")), newRig(define("{window: {size: 10s}, aggregate: count, lateness: 3s}"))
+	messages := script("1 a=1; 2 a=1; 11 a=1")
+	old.Add(nil, &messages[0])
+	snapshot, _ := old.Snapshot()
+	if edited.Restore(snapshot) == nil {
+		t.Fatal("the window was kept")
+	}
+	edited.Add(nil, &messages[1])
+	edited.Add(nil, &messages[2])
+	edited.Finish()
+	want(t, edited.String(), "a count=1!uncertain 0-10; a count=1 10-20")
+}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -67,12 +66,14 @@ func (c *pipeCommand) Run(e *env) (err error) {
 	if err != nil {
 		return usageError(err.Error())
 	}
-	if err := c.clearOutputs(o.From, o.To); err != nil {
+	files, err := c.setAside(o.From, o.To)
+	if err != nil {
 		return err
 	}
 	stop := meter.start(p.Progress)
 	err = p.Run(e.ctx)
 	stop()
+	err = errors.Join(err, files.settle(err != nil && p.Progress().Written == 0))
 	if n := p.Progress().Skipped; err == nil && n > 0 {
 		return errors.New("left out " + count(n, "message"))
 	} else if err != nil {
@@ -94,38 +95,6 @@ func (c *pipeCommand) endpoints() (from, to []pipe.Endpoint, err error) {
 	}
 	from, to = parse(c.From, true, c.InFormat), parse(c.To, false, c.OutFormat)
 	return from, to, err
-}
-
-// clearOutputs changes no file unless every input file is there, and is no output.
-func (c *pipeCommand) clearOutputs(from, to []pipe.Endpoint) error {
-	var inputs []os.FileInfo
-	for _, e := range from {
-		info, err := os.Stat(e.Path())
-		if e.Type == "stdin" {
-			info, _ = os.Stdin.Stat()
-		} else if err != nil && e.Path() != "" {
-			return fmt.Errorf("cannot read %s: %w", e.Path(), errors.Unwrap(err))
-		}
-		inputs = append(inputs, info)
-	}
-	var replaced []string
-	for _, e := range to {
-		switch info, err := os.Stat(e.Path()); {
-		case err != nil:
-		case slices.ContainsFunc(inputs, func(in os.FileInfo) bool { return in != nil && os.SameFile(in, info) }):
-			return usageError(e.Name + " is both an input and an output")
-		case c.Overwrite:
-			replaced = append(replaced, e.Path())
-		case info.Size() > 0 && !c.Append:
-			return fmt.Errorf("%s exists; give --overwrite or --append", e.Name)
-		}
-	}
-	for _, path := range replaced {
-		if err := os.Truncate(path, 0); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (c *pipeCommand) filter(e *env) (f pipe.Filter, err error) {

@@ -79,6 +79,7 @@ func queryText(arg string) (text, origin string, err error) {
 func (c *queryCommand) ask(e *env, q pipeline.Question) (none pipeline.Answer, err error) {
 	archive := pipeline.Archive{Limits: config.DefaultQuery(), Documents: map[string]rdf.Reader{}}
 	var stored []string
+	var base string
 	if len(c.Paths) == 0 {
 		client, err := c.dial(e)
 		if err == nil {
@@ -99,6 +100,13 @@ func (c *queryCommand) ask(e *env, q pipeline.Question) (none pipeline.Answer, e
 		}
 	} else {
 		archive.Limits.Timeout, archive.Limits.MaxMemory = time.Hour, 1<<30 // No gateway is there to be spared.
+		if c.Config != "" {
+			_, plan, err := c.load(e, e.quiet, true)
+			if err != nil {
+				return none, err
+			}
+			archive.Terms, base = plan, plan.Config.Site.Base
+		}
 	}
 	for _, path := range c.Paths {
 		format, _, err := message.FormatOf(filepath.Ext(path))
@@ -114,7 +122,7 @@ func (c *queryCommand) ask(e *env, q pipeline.Question) (none pipeline.Answer, e
 			return none, err
 		}
 		defer file.Close()
-		archive.Documents[path] = format.NewReader(file, rdf.Options{})
+		archive.Documents[path] = format.NewReader(file, rdf.Options{Base: base})
 	}
 	if archive.Logs, err = store.Inspect(stored, e.quiet); err != nil {
 		return none, err

@@ -44,5 +44,8 @@ func Layout(format string) (string, error) {
 		}
 		rest = rest[len(run):]
 	}
+	if strings.Contains(layout, "3:04") && !strings.Contains(layout, "PM") {
+		return "", errors.New("h counts to 12, so it needs an a for AM and PM; write HH for 24 hours")
+	}
 	return layout, nil
 }

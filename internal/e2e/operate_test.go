@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/taglift/taglift/internal/testenv"
 )
@@ -237,5 +238,49 @@ func TestDroppingIsOnlyByChoiceAndCounted(t *testing.T) {
 			}
 			g.stop()
 		})
+	}
+}
+
+func TestAStreamCannotTakeTheNameOfATagThatIsFlowing(t *testing.T) {
+	t.Parallel()
+	broker := startMosquitto(t)
+	config := "rules: [{match: 'plant/{machine}#/{signal}', set: {name: '{machine}/{signal}'}}]\n" + mqttSource(broker)
+	g := newGateway(t, config)
+	g.start()
+	publish(t, broker, "plant/oven", counter(0, 1))
+	g.waitStored(1)
+	g.configure(config + "streams: {oven: {where: good}}\n")
+	contains(t, g.fails(1, "reload"), "the tag oven/n would lose its name")
+	g.configure(config + "streams: {ovens: {where: good}}\n")
+	g.run("reload")
+}
+
+func TestCheckTriesSamplesOnAStreamsShapes(t *testing.T) {
+	t.Parallel()
+	g := newGateway(t, "tags: tags.csv\nsources: {s: {type: stdin}}\nstreams: {valid: {shapes: s.ttl, select: {tags: 'a*'}}}\n")
+	g.write("tags.csv", "source,address,name,asset\ns,stdin#/a,a1,\ns,stdin#/b,b,\ns,stdin#/c,a2,oven\n")
+	g.write("s.ttl", `PREFIX sh: <http://www.w3.org/ns/shacl#> PREFIX sosa: <`+sosa+`>
+		[] sh:targetClass sosa:Observation ; sh:property [ sh:path sosa:hasFeatureOfInterest ; sh:minCount 1 ] .`)
+	out := g.fails(0, "check")
+	if contains(t, out, "tags.csv:2:", "in the stream valid, a reading fails the shapes"); strings.Count(out, "in the stream") != 1 {
+		t.Errorf("only a1 is at fault:\n%s", out)
+	}
+}
+
+func TestAWindowWaitsThroughARestartForWhatTheBrokerHolds(t *testing.T) {
+	t.Parallel()
+	broker := startMosquitto(t)
+	g := newGateway(t, mqttSource(broker)+"streams: {w: {window: {size: 2s}, lateness: 2s, aggregate: [count]}}\n")
+	g.start()
+	publish(t, broker, "plant/oven", counter(0, 1))
+	g.waitStored(1)
+	g.stop()
+	stopped := time.Now()
+	publish(t, broker, "plant/oven", counter(1, 2))
+	testenv.Eventually(t, "the window to be overdue", func() bool { return time.Since(stopped) > 7*time.Second })
+	g.start()
+	g.waitMetric(`taglift_stream_messages_total{stream="w"} 1`)
+	if got := parse(t, []byte(g.run("export", "--stream", "w"))).values("w/" + ovenN + "/count"); fmt.Sprint(got) != "[2]" {
+		t.Errorf("the counts are %v", got)
 	}
 }

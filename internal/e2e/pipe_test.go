@@ -71,6 +71,7 @@ func TestPipeConvertsFiles(t *testing.T) {
 
 	contains(t, g.fails(1, "pipe", "a.trig", "--to", "b.jelly"), "b.jelly exists")
 	contains(t, g.fails(1, "pipe", "absent.ttl", "--to", "b.jelly", "--overwrite"), "cannot read absent.ttl")
+	contains(t, g.fails(1, "pipe", "redis://"+testenv.FreeAddr(t)+"/x", "--to", "b.jelly", "--overwrite"), "refused")
 	contains(t, g.fails(2, "pipe", "b.jelly", "--to", "./b.jelly", "--overwrite"), "both an input and an output")
 	g.run("pipe", "a.trig", "--to", "b.jelly", "--append")
 	g.pipes(awkwardSummary+" "+awkwardSummary, "b.jelly")
@@ -97,16 +98,18 @@ func TestPipeThroughEachBroker(t *testing.T) {
 	g.write("a.trig", awkward)
 	startJetStream(t, nats)
 	logs := []string{"nats://" + nats + "/rdf?jetstream=RDF&", testenv.StartRedis(t).URL() + "/rdf?db=2&", kafkafake.Start(t, kfake.SeedTopics(1, "rdf")).URL() + "/rdf?"}
-	g.run("pipe", "a.trig", "--to", logs[0]+"format=jelly", "--to", logs[1]+"batch.compression=zstd", "--to", logs[2]+"format=jsonld")
+	g.run("pipe", "a.trig", "--to", logs[0]+"format=jelly", "--to", logs[1]+"format=jsonld", "--to", logs[2]+"batch.compression=zstd")
 	for _, url := range logs {
 		g.pipes(awkwardSummary, url+"start=earliest", "--count", "3")
 	}
 
 	// What an output has not taken is not acknowledged, and what it has taken is.
-	member := logs[1] + "group=crew&takeover=1s"
-	g.fails(1, "pipe", member, "--to", "lost.ttl")
-	g.pipes(awkwardSummary, member, "--count", "3")
-	g.pipes("", member, "--idle", "2s")
+	for _, url := range logs[:2] {
+		member := url + "group=crew&takeover=30m"
+		g.fails(1, "pipe", member, "--to", "lost.ttl")
+		g.pipes(`[1@urn:x:g "é\n"@urn:x:g] []`, member, "--count", "2")
+		g.pipes("[3]", member, "--count", "1")
+	}
 
 	broker := testenv.StartMosquitto(t, "", "log_type all")
 	listener := testenv.Start(t, gatewayCommand(g.dir, "pipe", broker.URL()+"/rdf/#", "--to", "heard.nq"))

@@ -109,9 +109,24 @@ func (c *clock) parse(text string) (t time.Time, local bool, err error) {
 	case c.given != "":
 		return t, false, fmt.Errorf("%.40q is not a time with the layout %q", text, c.given)
 	case openDate.MatchString(text):
-		return t, false, flagErrorf(`%.40q does not say which is the day, the month and the year; give --layout, such as "1/2/2006 15:04:05" if the month is first, or "2/1/2006 15:04:05"`, text)
+		return t, false, flagErrorf("countries order a date such as %.40q differently; give --layout, such as %s", text, likelyLayouts(text))
 	}
 	return t, false, fmt.Errorf("%.40q is not a time, or needs --layout", text)
+}
+
+// likelyLayouts words those that a time with an openDate may have.
+func likelyLayouts(text string) string {
+	date := openDate.FindString(text)
+	parts := strings.FieldsFunc(date, func(r rune) bool { return strings.ContainsRune("-/. ", r) })
+	separator := date[len(parts[0]):][:1]
+	rest := separator + "2006"[4-min(len(parts[2]), 4):] + " 15:04:05"[:min(3+3*strings.Count(text, ":"), 9)]
+	if strings.HasSuffix(text, "M") {
+		rest = strings.Replace(rest, "15", "3", 1) + " PM"
+	}
+	if !isDigits(parts[1]) {
+		return fmt.Sprintf("%q if the day is first", "2"+separator+"Jan"+rest)
+	}
+	return fmt.Sprintf("%q if the month is first, or else %q", "1"+separator+"2"+rest, "2"+separator+"1"+rest)
 }
 
 // parseNamed reads a time with an abbreviation, which only its zone can explain.

@@ -35,12 +35,16 @@ type layout struct {
 	tag, quality int
 	values       []valueColumn
 	decimal      decimal
+	// millis is a column that adds to the time. numeric are the tags with a number in the first rows.
+	millis  int
+	numeric map[string]bool
 }
 
 // valueColumn has no heading where each row names its tag.
 type valueColumn struct {
 	heading        string
 	value, quality int
+	time           int // its own column, where each tag has one
 }
 
 func (l *layout) String() string {
@@ -48,6 +52,12 @@ func (l *layout) String() string {
 	text := "time in " + name(l.time[0])
 	if len(l.time) > 1 {
 		text += " and " + name(l.time[1])
+	}
+	if l.millis >= 0 {
+		text += " and " + name(l.millis)
+	}
+	if l.paired() {
+		text += " and before each further tag"
 	}
 	if l.tag < 0 {
 		text += fmt.Sprintf(", a tag in each of %d columns", len(l.values))
@@ -59,7 +69,7 @@ func (l *layout) String() string {
 	}
 	var unread []string
 	for i := range l.header {
-		if l.tag >= 0 && !slices.Contains(append([]int{l.tag, l.quality, l.values[0].value}, l.time...), i) {
+		if l.tag >= 0 && !slices.Contains(append([]int{l.tag, l.quality, l.millis, l.values[0].value}, l.time...), i) {
 			unread = append(unread, name(i))
 		}
 	}
@@ -68,6 +78,8 @@ func (l *layout) String() string {
 	}
 	return text
 }
+
+func (l *layout) paired() bool { return len(l.values) > 0 && l.values[len(l.values)-1].time >= 0 }
 
 func (l *layout) timeOf(r row) string {
 	if len(l.time) > 1 {
@@ -110,10 +122,18 @@ func findLayout(sample string, o Options) (*layout, error) {
 	case best == nil:
 		return nil, errors.New("found no header with a column of times below it; name that with --time, and perhaps give --layout or --separator")
 	}
-	if err := best.findValues(o); err != nil {
+	if err := best.findValues(o, data); err != nil {
 		return nil, err
 	}
 	best.decimal = learnDecimal(o.Decimal, best, data)
+	best.numeric = map[string]bool{}
+	for _, r := range data {
+		for _, c := range best.values {
+			if numeral.MatchString(r.cell(c.value)) {
+				best.numeric[cmp.Or(c.heading, r.cell(best.tag))] = true
+			}
+		}
+	}
 	return best, nil
 }
 
@@ -169,7 +189,7 @@ func timeColumns(header []string, example row, given []string) (columns []int) {
 }
 
 // findValues tells a long export, with a row for each value, from a wide one.
-func (l *layout) findValues(o Options) (err error) {
+func (l *layout) findValues(o Options, data []row) (err error) {
 	column := func(flag, given, usual string) int {
 		if given == "" {
 			return usualColumn(l.header, usual)
@@ -180,6 +200,7 @@ func (l *layout) findValues(o Options) (err error) {
 		}
 		return i
 	}
+	l.millis = usualColumn(l.header, "millitm milliseconds millis msec")
 	value := column("value", o.Value, valueHeadings)
 	l.tag, l.quality = column("tag", o.Tag, tagHeadings), column("quality", o.Quality, qualityHeadings)
 	switch {
@@ -192,24 +213,29 @@ func (l *layout) findValues(o Options) (err error) {
 		if slices.Contains(o.Ignore, row{cells: l.header}.cell(l.quality)) {
 			l.quality = -1
 		}
-		l.values = []valueColumn{{"", value, l.quality}}
+		l.values = []valueColumn{{"", value, l.quality, -1}}
 		return nil
 	case o.Tag != "" || o.Value != "":
 		return FlagError("an export with a row for each value needs both columns; give --tag and --value")
 	}
 	l.tag = -1
-	return l.findWideValues(o)
+	return l.findWideValues(o, data)
 }
 
-func (l *layout) findWideValues(o Options) error {
+func (l *layout) findWideValues(o Options, data []row) error {
 	if slices.Contains(o.Ignore, row{cells: l.header}.cell(l.quality)) {
 		l.quality = -1
 	}
-	named := map[string]int{}
+	named, ownTime := map[string]int{}, -1
 	for i, heading := range l.header {
-		if slices.Contains(l.time, i) || i == l.quality {
+		if slices.Contains(l.time, i) || i == l.quality || i == l.millis {
 			continue
 		}
+		if l.startsPair(i, data) {
+			ownTime = i
+			continue
+		}
+		heading = strings.TrimSuffix(heading, " ValueY") // as WinCC heads a trend
 		if _, twice := named[heading]; twice && !slices.Contains(o.Ignore, heading) {
 			return fmt.Errorf("two columns are headed %q; give each tag one column, and head its quality as in \"Flow Quality\"", heading)
 		}
@@ -219,9 +245,16 @@ func (l *layout) findWideValues(o Options) error {
 		}
 		heading = cmp.Or(heading, fmt.Sprintf("column %d", i+1))
 		named[heading] = len(l.values)
-		l.values = append(l.values, valueColumn{heading, i, l.quality})
+		l.values = append(l.values, valueColumn{heading, i, l.quality, ownTime})
 	}
 	return nil
+}
+
+// startsPair reports whether a column has the times of the next, as the first does.
+func (l *layout) startsPair(i int, data []row) bool {
+	last := func(heading string) string { return heading[strings.LastIndexAny(heading, " _.")+1:] }
+	return len(l.time) == 1 && i+1 < len(l.header) && strings.EqualFold(last(l.header[i]), last(l.header[l.time[0]])) &&
+		slices.ContainsFunc(data, func(r row) bool { return looksLikeTime(r.cell(i)) })
 }
 
 // qualityOf returns "Flow" for headings such as "Flow Quality" and "Flow (quality)".

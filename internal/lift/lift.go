@@ -10,6 +10,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -152,14 +153,31 @@ func (l *Lifter) fateOf(r row) (fate *int, err error) {
 	case r.width < len(header) && r.unended:
 		return &a.Refused, errors.New("the file ends in the middle of this row")
 	}
-	stamp, err := l.clock.read(l.layout.timeOf(r))
-	if err != nil {
+	if _, err := l.stampOf(r, -1); err != nil && !l.layout.paired() {
 		return &a.Refused, err
 	}
-	return l.liftValues(r, stamp)
+	return l.liftValues(r)
 }
 
-func (l *Lifter) liftValues(r row, stamp stamp) (fate *int, err error) {
+// stampOf reads the time in a column, or the row's for -1.
+func (l *Lifter) stampOf(r row, column int) (stamp, error) {
+	if column >= 0 {
+		return l.clock.read(r.cell(column))
+	}
+	s, err := l.clock.read(l.layout.timeOf(r))
+	if text := r.cell(l.layout.millis); text != "" && err == nil && s.first.Nanosecond() == 0 {
+		ms, notNumber := strconv.ParseUint(text, 10, 16)
+		if notNumber != nil || ms > 999 {
+			return s, fmt.Errorf("%.40q is not 0 to 999 milliseconds", text)
+		}
+		if s.first = s.first.Add(time.Duration(ms) * time.Millisecond); !s.twin.IsZero() {
+			s.twin = s.twin.Add(time.Duration(ms) * time.Millisecond)
+		}
+	}
+	return s, err
+}
+
+func (l *Lifter) liftValues(r row) (fate *int, err error) {
 	a := &l.account
 	lifted, refused, ignored := 0, 0, 0
 	for _, c := range l.layout.values {
@@ -171,7 +189,11 @@ func (l *Lifter) liftValues(r row, stamp stamp) (fate *int, err error) {
 			ignored++
 			continue
 		}
-		reading, err := l.reading(name, text, r.cell(c.quality), stamp)
+		var reading message.Reading
+		stamp, err := l.stampOf(r, c.time)
+		if err == nil {
+			reading, err = l.reading(name, text, r.cell(c.quality), stamp)
+		}
 		if _, fatal := errors.AsType[FlagError](err); fatal {
 			return nil, err
 		} else if err != nil {
@@ -202,6 +224,7 @@ func (l *Lifter) reading(name, text, quality string, stamp stamp) (none message.
 	if err != nil {
 		return none, err
 	}
+	t.numeric = t.numeric || l.layout.numeric[name] && !t.text
 	in := tag.Reading{Historical: true}
 	if in.Time, err = l.clock.settle(stamp, t.last); err != nil {
 		return none, err

@@ -83,7 +83,12 @@ func TestNothingIsGuessed(t *testing.T) {
 		want string
 	}{
 		{"time,flow\n2020-03-09 10:00,1\n", lift.Options{}, "give --zone"},
-		{"time,flow\n03/09/2020 10:00,1\n", berlin, "give --layout"},
+		{"time,flow\n03/09/2020 10:00,1\n", berlin, `give --layout, such as "1/2/2006 15:04" if`},
+		{"time,flow\n19-Mar-20 1:00:00 PM,1\n", berlin, `"2-Jan-06 3:04:05 PM"`},
+		{"Time,flow,Time,temp\n" + at + ",1,2020-03-09T10:07:00Z,2\n,,2020-03-09T10:08:00Z,3\n", berlin, "10:00 flow=1; 03-09T10:07 temp=2; 03-09T10:08 temp=3"},
+		{"flow Time;flow ValueY;temp Time;temp ValueY\n" + at + ";1;2020-03-09T10:07:00Z;2\n", berlin, "10:00 flow=1; 03-09T10:07 temp=2"},
+		{"Date,Time,Millitm,Tagname,Value\n2020-03-09,11:00:00,1230,flow,1\n", berlin, `"1230" is not 0 to 999 milliseconds`},
+		{"time,flow\n" + at + ",I/O Timeout\n" + at + ",1\n", berlin, "flow=I/O Timeout Bad"},
 		{"time;flow\n" + at + ";1,234\n", berlin, "give --decimal"},
 		{"time;flow\n" + at + ";1,234\n", lift.Options{Decimal: "comma"}, "flow=1.234"},
 		{twice, berlin, "give --repeated-hour"},

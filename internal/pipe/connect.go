@@ -50,7 +50,7 @@ func (p *Pipe) newInput(e Endpoint) (*input, error) {
 	if connector.New == nil {
 		return nil, unknown(e, "source", types)
 	}
-	in := &input{pipe: p, name: e.Name}
+	in := &input{pipe: p, name: e.Name, local: e.Type == "file" || e.Type == "stdin"}
 	log := p.Log.With("input", e.Name)
 	return in, configure(e, func(section *config.Section) {
 		in.supervisor = southbound.NewSupervisor(connector.New(southbound.Setup{

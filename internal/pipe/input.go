@@ -16,6 +16,7 @@ var noTime time.Time
 type input struct {
 	pipe       *Pipe
 	name       string
+	local      bool // a file or standard input, which its errors name
 	supervisor *southbound.Supervisor
 	count      uint64 // of its messages, for errors to name one
 }
@@ -32,7 +33,7 @@ func (in *input) run(ctx context.Context) error {
 			return nil
 		case fault == nil:
 			return fmt.Errorf("%s: %w", in.name, err)
-		case fault.Step == southbound.StepFirstValue && fault.Remedy == "": // It names its file.
+		case in.local:
 			return fault.Err
 		case fault.Step != southbound.StepNetwork || !in.supervisor.Status().Up:
 			if fault.Remedy != "" {
@@ -43,6 +44,7 @@ func (in *input) run(ctx context.Context) error {
 			reported = err.Error()
 			in.pipe.Warn(fmt.Errorf("%s: %w; trying again", in.name, fault.Err))
 		}
+		in.pipe.down.Store(time.Now().UnixNano())
 		_ = pause.Wait(ctx) // The next attempt sees that ctx has ended.
 	}
 }

@@ -21,6 +21,8 @@ const (
 	watchEvery = 20 * time.Millisecond
 	// grace is how long the outputs may take after an interruption or a failure.
 	grace = 5 * time.Second
+	// retryTime is the longest from one failure of an input that is down to the next.
+	retryTime = 16 * time.Second
 )
 
 // Options say what a Pipe does.
@@ -56,7 +58,7 @@ type Pipe struct {
 
 	stopInputs, abandon context.CancelFunc
 	read, skipped       atomic.Uint64
-	heard               atomic.Int64 // in Unix nanoseconds
+	heard, down         atomic.Int64 // the last message, and the last failure of an input, in Unix nanoseconds
 	failure             atomic.Pointer[error]
 }
 
@@ -173,7 +175,7 @@ func (p *Pipe) watch(ctx context.Context) {
 		p.checkOutputs()
 		if added, delivered := p.queue.counts(); delivered < added { // The inputs may be held up, and not idle.
 			p.heard.Store(time.Now().UnixNano())
-		} else if p.Idle > 0 && time.Since(time.Unix(0, p.heard.Load())) > p.Idle {
+		} else if p.Idle > 0 && time.Since(time.Unix(0, p.heard.Load())) > p.Idle && time.Since(time.Unix(0, p.down.Load())) > retryTime {
 			p.stopInputs()
 		}
 	}

@@ -49,7 +49,7 @@ func Parse(text string, input bool, format string) (e Endpoint, err error) {
 	switch name, rest, _ := strings.Cut(text, "://"); {
 	case text == "-" && input:
 		e.Name, e.Type = "standard input", "stdin"
-	case text == "-":
+	case text == "-", text == "/dev/stdout" && !input:
 		e.Name, e.Type = "standard output", "stdout"
 	case strings.HasPrefix(text, "file:"):
 		e.Name, query, _ = strings.Cut(strings.TrimPrefix(text[len("file:"):], "//"), "?")

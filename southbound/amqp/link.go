@@ -165,7 +165,7 @@ func (l *link) hand(d *amqp.Delivery, take func(*message) error) error {
 	if inStream && l.marks == nil {
 		return &southbound.Fault{Step: southbound.StepFirstValue, Err: fmt.Errorf("queue %s is a stream", l.queue), Remedy: "give start, such as earliest"}
 	}
-	m.Receipt.next = offset + 1
+	m.Receipt.next, m.Event.Current = offset+1, inStream // A crash repeats some of a stream, unmarked.
 	if err := take(m); err != nil {
 		return err
 	}

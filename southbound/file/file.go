@@ -96,4 +96,6 @@ func newSource(setup southbound.Setup, o consume.Options, path string) *source {
 }
 
 // unreadable is a fault of the input, and not of a link.
-func unreadable(err error) error { return &southbound.Fault{Step: southbound.StepFirstValue, Err: err} }
+func unreadable(err error) error {
+	return &southbound.Fault{Step: southbound.StepFirstValue, Err: err, Remedy: "check the file, and its path and format"}
+}

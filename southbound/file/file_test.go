@@ -112,6 +112,20 @@ func TestLines(t *testing.T) {
 	}
 }
 
+func TestAFileThatIsWrittenAnewIsReadWhole(t *testing.T) {
+	config := sourcetest.Config{Options: "path: values", Dir: t.TempDir()}
+	path := filepath.Join(config.Dir, "values")
+	add(t, path, []byte("1\n2\n"))
+	run := sourcetest.Start(t, file.Connector(), config)
+	expect(t, run, "1 2")
+	f, err := os.OpenFile(path, os.O_WRONLY, 0) // It is never seen to shrink.
+	testenv.Must(t, err)
+	defer f.Close()
+	_, err = f.WriteString("3\n4\n5\n")
+	testenv.Must(t, err)
+	expect(t, run, "1 2 3 4 5")
+}
+
 func TestWhatNeverReachedTheDiskIsReadAgain(t *testing.T) {
 	config := sourcetest.Config{Options: "path: values", Dir: t.TempDir()}
 	add(t, filepath.Join(config.Dir, "values"), nil)

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -16,7 +17,13 @@ import (
 	"github.com/taglift/taglift/southbound/internal/consume"
 )
 
-const lookEvery = 100 * time.Millisecond
+const (
+	lookEvery = 100 * time.Millisecond
+	// sample is how many bytes at each end tell a file that was written anew from one that has grown.
+	sample = 4 << 10
+)
+
+var errRewritten = errors.New("the file was written anew")
 
 // position counts messages, as prefixes and compression leave no way to start
 // in the middle. The sum of the bytes that held them tells whether a file is
@@ -37,6 +44,8 @@ type tail struct {
 	ctx   context.Context // that of Receive, for Read
 	waits bool            // at the end
 	at    position
+	// head and last are the first and the latest bytes read.
+	head, last []byte
 }
 
 func (s *source) openFile(ctx context.Context, out *southbound.Output) (_ consume.Link[position], resumed bool, err error) {
@@ -72,12 +81,13 @@ func (s *source) openFile(ctx context.Context, out *southbound.Output) (_ consum
 
 // pass reads the file from its start.
 func (t *tail) pass(ctx context.Context, waits bool, skip int64, take func(*item) error) error {
-	t.ctx, t.waits, t.at = ctx, waits, position{}
+	t.ctx, t.waits, t.at, t.head, t.last = ctx, waits, position{}, nil, nil
 	return t.scan(t, func(m *item) error {
 		if t.at.Messages++; t.at.Messages <= skip {
 			return nil
 		}
-		m.Receipt = t.at
+		// A crash repeats some lines, and a file that is written anew may repeat all.
+		m.Receipt, m.Event.Current = t.at, true
 		if err := take(m); err != nil {
 			return err
 		}
@@ -88,7 +98,7 @@ func (t *tail) pass(ctx context.Context, waits bool, skip int64, take func(*item
 
 // Receive returns only at the end of a file, and then opens the one that has replaced it.
 func (t *tail) Receive(ctx context.Context, take func(*item) error) error {
-	if err := t.pass(ctx, t.follow, t.skip, take); err != nil {
+	if err := t.pass(ctx, t.follow, t.skip, take); err != nil && !errors.Is(err, errRewritten) {
 		return err
 	}
 	if !t.follow {
@@ -106,8 +116,13 @@ func (t *tail) Receive(ctx context.Context, take func(*item) error) error {
 func (t *tail) Read(p []byte) (int, error) {
 	for ended := !t.waits; t.ctx.Err() == nil; {
 		n, err := t.file.ReadAt(p, t.at.Bytes)
-		t.at.Bytes, t.at.CRC = t.at.Bytes+int64(n), crc32.Update(t.at.CRC, crc32.IEEETable, p[:n])
+		if t.waits && t.rewritten() {
+			return 0, errRewritten
+		}
 		if n > 0 {
+			t.at.Bytes, t.at.CRC = t.at.Bytes+int64(n), crc32.Update(t.at.CRC, crc32.IEEETable, p[:n])
+			t.head, t.last = append(t.head, p[:min(n, sample-len(t.head))]...), append(t.last, p[max(n-sample, 0):n]...)
+			t.last = t.last[max(len(t.last)-sample, 0):]
 			return n, nil
 		} else if ended || !errors.Is(err, io.EOF) {
 			return 0, err
@@ -127,7 +142,17 @@ func (t *tail) replaced() bool {
 		return false
 	}
 	open, err := t.file.Stat()
-	return err == nil && (!os.SameFile(now, open) || open.Size() < t.at.Bytes)
+	return err == nil && !os.SameFile(now, open)
+}
+
+// rewritten reports whether the file no longer has what was read at its ends.
+func (t *tail) rewritten() bool {
+	holds := func(want []byte, at int64) bool {
+		var now [sample]byte
+		n, _ := t.file.ReadAt(now[:len(want)], at) // What cannot be read differs.
+		return bytes.Equal(now[:n], want)
+	}
+	return !holds(t.head, 0) || !holds(t.last, t.at.Bytes-int64(len(t.last)))
 }
 
 func (t *tail) Commit(_ context.Context, positions []position) error {

@@ -51,6 +51,8 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.Method != http.MethodPost:
 		w.Header().Set("Allow", http.MethodPost)
 		http.Error(w, "send payloads with POST", http.StatusMethodNotAllowed)
+	case strings.HasPrefix(r.Header.Get("Content-Type"), "application/rdf+xml"):
+		http.Error(w, "RDF/XML is not read; send Turtle, TriG, N-Triples, N-Quads, JSON-LD or Jelly", http.StatusUnsupportedMediaType)
 	default:
 		if status, err := h.store(w, r); err != nil {
 			http.Error(w, err.Error(), status)

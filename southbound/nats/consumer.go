@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -34,6 +35,10 @@ type consumer struct {
 	// notBefore is when the server will again offer what the last connection
 	// left unacknowledged. Newer messages would overtake those.
 	notBefore time.Time
+
+	batch jetstream.MessageBatch // the latest
+	mu    sync.Mutex
+	held  []string // the receipts that are not committed yet
 }
 
 func (s *source) attach(ctx context.Context, conn *brokernats.Link) (_ consume.Link[string], resumed bool, err error) {
@@ -142,6 +147,7 @@ func (c *consumer) Receive(ctx context.Context, take func(*message) error) error
 	if err != nil {
 		return c.Lost(ctx, err)
 	}
+	c.batch = batch
 	for before := c.count; ; {
 		select {
 		case m, more := <-batch.Messages():
@@ -181,7 +187,9 @@ func (c *consumer) hand(m jetstream.Msg, take func(*message) error) error {
 	next := newMessage(m.Subject(), m.Headers(), m.Data())
 	next.Body.Time, next.Event.Redelivered = meta.Timestamp, meta.NumDelivered > 1
 	if c.count++; c.source.Mode != consume.Live {
-		next.Receipt = m.Reply()
+		c.mu.Lock()
+		next.Receipt, c.held = m.Reply(), append(c.held, m.Reply())
+		c.mu.Unlock()
 	} else if meta.Sequence.Consumer != c.count {
 		return errSkipped
 	}
@@ -196,9 +204,30 @@ func (c *consumer) Commit(ctx context.Context, replies []string) error {
 	if c.source.Mode == consume.Live {
 		return nil
 	}
+	c.mu.Lock()
+	c.held = c.held[len(replies):]
+	c.mu.Unlock()
+	return c.answer(ctx, replies, "+ACK")
+}
+
+// Close gives back what was fetched and not stored, so that it need not wait for takeover.
+func (c *consumer) Close() {
+	defer c.Link.Close()
+	if c.source.Mode == consume.Live || c.batch == nil || c.IsClosed() {
+		return
+	}
+	for m := range c.batch.Messages() { // Its fetch has been ended.
+		c.held = append(c.held, m.Reply())
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_ = c.answer(ctx, c.held, "-NAK") // Otherwise they do wait.
+}
+
+func (c *consumer) answer(ctx context.Context, replies []string, word string) error {
 	defer c.Guard(ctx)()
 	for _, reply := range replies {
-		if err := c.Publish(reply, nil); err != nil {
+		if err := c.Publish(reply, []byte(word)); err != nil {
 			return c.Lost(ctx, err)
 		}
 	}

@@ -145,8 +145,26 @@ func (l *link) Commit(ctx context.Context, ids []string) error {
 	return call(ctx, l.acker, func(ctx context.Context) error { return l.acker.XAck(ctx, l.stream, l.Name, ids...).Err() })
 }
 
+// release lets the group's next member have at once what was read and not stored.
+func (l *link) release(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	held, err := l.acker.XPendingExt(ctx, &redis.XPendingExtArgs{Stream: l.stream, Group: l.Name, Consumer: l.Member, Start: "-", End: "+", Count: 1 << 16}).Result()
+	if err != nil || len(held) == 0 {
+		return err
+	}
+	command := []any{"XCLAIM", l.stream, l.Name, l.Member, 0}
+	for _, entry := range held {
+		command = append(command, entry.ID)
+	}
+	return l.acker.Do(ctx, append(command, "IDLE", time.Hour.Milliseconds(), "JUSTID")...).Err()
+}
+
 func (l *link) Close() {
 	if l.reader.Close(); l.acker != nil {
+		if l.Mode == consume.Group {
+			_ = call(context.Background(), l.acker, l.release) // Otherwise that takes until takeover.
+		}
 		l.acker.Close()
 	}
 }

@@ -34,8 +34,10 @@ const (
 type Formula struct {
 	Text string
 	// Names are the variables that it reads, in the order in which it names them.
-	Names   []string
-	program *vm.Program
+	Names []string
+	// Compared are the variables and the texts that it compares them with.
+	Compared [][2]string
+	program  *vm.Program
 }
 
 // Compile reads an expression. If variables is nil it may name any, also as
@@ -54,7 +56,7 @@ func Compile(text string, variables map[string]any) (*Formula, error) {
 	found := &finder{}
 	ast.Walk(&tree.Node, quoted{})
 	ast.Walk(&tree.Node, found)
-	f, env := &Formula{Text: text, Names: found.names()}, types.Map{}
+	f, env := &Formula{Text: text, Names: found.names(), Compared: found.compared}, types.Map{}
 	for _, name := range f.Names {
 		example, known := variables[name]
 		if env[name] = types.Any; example != nil {
@@ -79,7 +81,11 @@ func Compile(text string, variables map[string]any) (*Formula, error) {
 			options = append(options, expr.Function(name, numeric(name, function), new(func(any) float64)))
 		}
 	}
-	if f.program, err = expr.Compile(text, options...); err != nil {
+	// The first pass checks the types, which the calls of the second would hide.
+	if _, err = expr.Compile(text, options...); err == nil {
+		f.program, err = expr.Compile(text, append(options, withoutOverflow()...)...)
+	}
+	if err != nil {
 		return nil, describe(err)
 	}
 	return f, nil
@@ -123,6 +129,7 @@ func (quoted) Visit(node *ast.Node) {
 type finder struct {
 	identifiers []*ast.IdentifierNode
 	declared    []string
+	compared    [][2]string
 }
 
 func (f *finder) Visit(node *ast.Node) {
@@ -131,6 +138,11 @@ func (f *finder) Visit(node *ast.Node) {
 		f.identifiers = append(f.identifiers, n)
 	case *ast.CallNode:
 		f.identifiers = slices.DeleteFunc(f.identifiers, func(id *ast.IdentifierNode) bool { return ast.Node(id) == n.Callee })
+	case *ast.BinaryNode:
+		name, _ := n.Left.(*ast.IdentifierNode)
+		if text, ok := n.Right.(*ast.StringNode); ok && name != nil && (n.Operator == "==" || n.Operator == "!=") {
+			f.compared = append(f.compared, [2]string{name.Value, text.Value})
+		}
 	case *ast.VariableDeclaratorNode:
 		f.declared = append(f.declared, n.Name)
 	}

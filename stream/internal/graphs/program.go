@@ -287,3 +287,12 @@ func (c *compiler) checkKeys() {
 		}
 	}
 }
+
+// ShapesOfMessages returns the shapes that each message is checked against, or
+// nil, and the data that they see.
+func (p *Program) ShapesOfMessages() (*shacl.Shapes, *graph.Dataset) {
+	if p.HasWindows() {
+		return nil, nil
+	}
+	return p.shapes, p.data
+}

@@ -28,10 +28,11 @@ type occasion struct {
 	since, at int64 // since is None for a message
 	message   *message.Message
 	seed      uint64
+	triples   int64
 }
 
 func about(m *message.Message, stream string, at int64) occasion {
-	return occasion{since: timeline.None, at: at, message: m, seed: hashOf(stream, scopeOf(m))}
+	return occasion{since: timeline.None, at: at, message: m, triples: triplesOf(m), seed: hashOf(stream, scopeOf(m))}
 }
 
 func (o occasion) String() string {
@@ -72,7 +73,7 @@ func (r *Run) eval(q *sparql.Query, o occasion, data *graph.Dataset, bindings ma
 	if o.message != nil {
 		options.Now = time.Unix(0, o.message.Received).UTC()
 	}
-	r.ran(o, r.try(func(ctx context.Context) (err error) {
+	r.ran(o, r.try(o.triples, func(ctx context.Context) (err error) {
 		if result, err = q.Eval(ctx, data, options); err == nil && isTooLarge(result) {
 			result, err = nil, fmt.Errorf("the result has more than %d MiB of triples, or a row of more than %d MiB", maxMessageSize>>20, maxRowSize>>20)
 		}

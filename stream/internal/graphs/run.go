@@ -19,7 +19,8 @@ import (
 	"github.com/taglift/taglift/tag"
 )
 
-// After so many runs in a row over a limit, only one in sparedRuns is tried.
+// After so many runs in a row over a limit, only one in sparedRuns is tried, of those
+// with at least half as much data as the smallest of them.
 const maxOverruns, sparedRuns = 8, 16
 
 // Outside is what runs may use besides their messages. Any field may be nil.
@@ -67,10 +68,10 @@ type Run struct {
 	Runner timeline.Runner
 
 	scenes
-	held     map[uint64]*held
-	triples  int64 // of what is held
-	seq      uint64
-	overruns int
+	held                   map[uint64]*held
+	triples                int64 // of what is held
+	seq                    uint64
+	overruns, leastOverrun int64 // the runs in a row over a limit, and the fewest triples of one
 }
 
 // held is a message that is in open windows, or waits for its turn in a pattern.
@@ -244,9 +245,9 @@ func hashOf(texts ...string) uint64 {
 	return h.Sum64()
 }
 
-// try does one run, unless the last ones were all over their limits.
-func (r *Run) try(run func(context.Context) error) error {
-	if r.overruns >= maxOverruns && (r.overruns-maxOverruns+1)%sparedRuns != 0 {
+// try does one run over so many triples, unless the last ones like it were all over their limits.
+func (r *Run) try(triples int64, run func(context.Context) error) error {
+	if r.overruns >= maxOverruns && triples > r.leastOverrun/2 && (r.overruns-maxOverruns+1)%sparedRuns != 0 {
 		r.overruns++
 		return fmt.Errorf("not tried, as the last runs were over the limit on work (%d steps) or on memory", r.limits.Work)
 	}
@@ -256,6 +257,8 @@ func (r *Run) try(run func(context.Context) error) error {
 	err := run(cmp.Or(r.Outside.Context, context.Background()))
 	if r.overruns++; !errors.Is(err, graph.ErrWork) && !errors.Is(err, graph.ErrMemory) {
 		r.overruns = 0
+	} else if r.overruns == 1 || triples < r.leastOverrun {
+		r.leastOverrun = triples
 	}
 	return err
 }
@@ -274,11 +277,14 @@ func (r *Run) Read(previous *Previous, b *window.Batch) {
 			if h := r.held[seq]; h == nil {
 				lost = r.noRoom()
 			} else if messages = append(messages, h.Message); lost == nil {
-				builder.Add(h.ID.String(), name, h.Expand())
+				builder.Add(h.ID.String(), name, united(h.Expand(), name))
 			}
 		}
 	}
 	o := occasion{since: b.Start, at: b.End, seed: hashOf(r.stream, fmt.Sprint(b.End))}
+	for _, m := range messages {
+		o.triples += triplesOf(m)
+	}
 	if len(messages) > 0 {
 		o.seed ^= hashOf(messages[0].ID.String())
 	}

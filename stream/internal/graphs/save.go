@@ -14,13 +14,13 @@ import (
 // saved is a run's state in a snapshot; its Runner's follows. The names of these
 // types' fields are part of the format. Messages stay factored, as in the store.
 type saved struct {
-	Seq       uint64
-	Overruns  int
-	Edition   uint64 // of the program that had them
-	Templates []savedTemplate
-	Series    []savedSeries
-	Known     []int // places in Series
-	Messages  []savedMessage
+	Seq                    uint64
+	Overruns, LeastOverrun int64
+	Edition                uint64 // of the program that had them
+	Templates              []savedTemplate
+	Series                 []savedSeries
+	Known                  []int // places in Series
+	Messages               []savedMessage
 }
 
 type savedTemplate struct {
@@ -95,7 +95,7 @@ func (s *saver) placeOfTemplate(template *message.Template) int {
 
 // Save writes all that is open.
 func (r *Run) Save(to *gob.Encoder) error {
-	s := saver{saved{Seq: r.seq, Overruns: r.overruns, Edition: r.edition}, map[[16]byte]int{}, map[*message.Template]int{}}
+	s := saver{saved{Seq: r.seq, Overruns: r.overruns, LeastOverrun: r.leastOverrun, Edition: r.edition}, map[[16]byte]int{}, map[*message.Template]int{}}
 	for _, series := range r.known {
 		s.Known = append(s.Known, s.placeOfSeries(series))
 	}
@@ -146,7 +146,7 @@ func (r *Run) Load(from *gob.Decoder) error {
 		r.held[one.Seq], r.triples = &held{m, one.Holders}, r.triples+triplesOf(m)
 	}
 	if s.Edition == r.edition {
-		r.overruns = s.Overruns
+		r.overruns, r.leastOverrun = s.Overruns, s.LeastOverrun
 	}
 	if r.seq = s.Seq; r.Runner == nil {
 		return nil

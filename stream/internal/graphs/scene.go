@@ -1,6 +1,8 @@
 package graphs
 
 import (
+	"slices"
+
 	"github.com/taglift/taglift/message"
 	"github.com/taglift/taglift/rdf"
 	"github.com/taglift/taglift/rdf/graph"
@@ -79,8 +81,21 @@ func (s *scenes) around(m *message.Message) *graph.Dataset {
 		s.bySeries[string(s.key)], s.cached = scene, s.cached+len(series)+perContext
 	}
 	b := graph.NewBuilder(scene)
-	b.Add(scopeOf(m), rdf.Term{}, m.Expand())
+	b.Add(scopeOf(m), rdf.Term{}, united(m.Expand(), rdf.Term{}))
 	return b.Dataset()
+}
+
+// united puts what a message has in named graphs into the default graph too,
+// unless it goes into a named window, which does that by itself.
+func united(quads []rdf.Quad, window rdf.Term) []rdf.Quad {
+	quads = slices.Clip(quads)
+	for _, q := range quads {
+		if window.IsZero() && !q.Graph.IsZero() {
+			q.Graph = rdf.Term{}
+			quads = append(quads, q)
+		}
+	}
+	return quads
 }
 
 // scopeOf tells a message from all others, and its readings from each other when

@@ -20,14 +20,14 @@ const (
 )
 
 func (r *Run) validateMessage(from, m *message.Message) {
-	report, err := r.validate(r.around(m))
+	report, err := r.validate(r.around(m), triplesOf(m))
 	r.judge(about(m, r.stream, r.eventOf(m).At), report, err, Passed{From: from, Part: m})
 }
 
 func (r *Run) validateWindow(o occasion, data *graph.Dataset, messages []*message.Message, err error) {
 	var report *shacl.Report
 	if err == nil {
-		report, err = r.validate(data)
+		report, err = r.validate(data, o.triples)
 	}
 	all := make([]Passed, len(messages))
 	for i, m := range messages {
@@ -36,13 +36,13 @@ func (r *Run) validateWindow(o occasion, data *graph.Dataset, messages []*messag
 	r.judge(o, report, err, all...)
 }
 
-func (r *Run) validate(data *graph.Dataset) (report *shacl.Report, err error) {
+func (r *Run) validate(data *graph.Dataset, triples int64) (report *shacl.Report, err error) {
 	// Lesser results must not crowd out one that fails, so only the limits end it.
 	options := shacl.Options{Limits: r.limits, MaxResults: math.MaxInt32}
 	if r.Severity == "info" && r.OnFail != "flag" {
 		options.MaxResults = maxReported
 	}
-	err = r.try(func(ctx context.Context) (err error) {
+	err = r.try(triples, func(ctx context.Context) (err error) {
 		report, err = r.shapes.Validate(ctx, data, options)
 		return err
 	})

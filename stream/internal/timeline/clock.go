@@ -11,6 +11,9 @@ const slack = int64(10 * time.Second)
 type Step struct {
 	Before int64 `json:"before"`
 	By     int64 `json:"by"`
+	// Down says that instead the gateway did not run, from Before on. That is no
+	// silence either: a broker may still hold what was sent meanwhile.
+	Down bool `json:"down,omitempty"`
 }
 
 // Clock turns what the gateway's clock showed into a time that runs steadily
@@ -57,7 +60,18 @@ func (c *Clock) Read(shown int64, known []Step) {
 	case shown >= c.Left:
 		c.Behind = false
 	}
+	c.skipDowntime(shown, known)
 	c.Now = max(c.Now, Plus(shown, c.Offset))
+}
+
+// skipDowntime takes out what the gateway missed of the time that is about to pass.
+func (c *Clock) skipDowntime(shown int64, known []Step) {
+	from := c.Shown(c.Now)
+	for _, s := range known {
+		if missed := Minus(min(shown, Plus(s.Before, s.By)), max(from, s.Before)); s.Down && missed > 0 {
+			c.Offset = Minus(c.Offset, missed)
+		}
+	}
 }
 
 // skipSteps takes the known steps out of the time from last to shown. A box that
@@ -67,7 +81,7 @@ func (c *Clock) skipSteps(last, shown int64, known []Step) (found bool) {
 	for {
 		leap, by := Minus(shown, last), int64(0)
 		for _, s := range known {
-			if last <= s.Before && s.Before < shown && distance(leap, s.By) < distance(leap, by) {
+			if !s.Down && last <= s.Before && s.Before < shown && distance(leap, s.By) < distance(leap, by) {
 				by = s.By
 			}
 		}
