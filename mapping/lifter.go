@@ -39,7 +39,8 @@ type Lifter struct {
 
 	tags       map[place]*liveTag
 	order      []*liveTag
-	discovered int // tags that are not in the table
+	last       *liveTag // that had a reading
+	discovered int      // tags that are not in the table
 	// recalled are the tags that an earlier run left with a current value, and that
 	// have not been heard from since.
 	recalled   map[place]*message.Series

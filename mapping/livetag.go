@@ -22,6 +22,8 @@ func (p place) String() string { return strings.TrimSpace(p.address + " " + p.me
 // liveTag is a tag that a source has delivered.
 type liveTag struct {
 	place
+	// next followed it last time. Sources repeat their order, so that usually spares a look-up.
+	next *liveTag
 
 	// What it was resolved from, and the result.
 	mapping    *Mapping
@@ -84,6 +86,16 @@ func (l *Lifter) inTable(p place) bool {
 
 // tagAt returns nil for a new tag that would be one too many.
 func (l *Lifter) tagAt(p place) *liveTag {
+	last := l.last
+	if last != nil && last.next != nil && last.next.place == p {
+		l.last = last.next
+	} else if l.last = l.lookUp(p); last != nil {
+		last.next = l.last
+	}
+	return l.last
+}
+
+func (l *Lifter) lookUp(p place) *liveTag {
 	if t := l.tags[p]; t != nil {
 		return t
 	}

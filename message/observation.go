@@ -18,9 +18,15 @@ var datatypes = [...]string{
 
 // appendObservation appends a reading's IRI. lexical is its value as text.
 func appendObservation(b []byte, id *ID, r *Reading, lexical []byte) []byte {
+	var digits [20]byte
+	return appendStamped(b, id, r, strconv.AppendInt(digits[:0], r.Time, 10), lexical)
+}
+
+// appendStamped is appendObservation for a caller that has the digits of the time.
+func appendStamped(b []byte, id *ID, r *Reading, digits, lexical []byte) []byte {
 	b = append(append(b, r.Series.Base...), "obs/"...)
 	b = append(append(b, r.Series.path...), '/')
-	b = append(strconv.AppendInt(b, r.Time, 10), '-')
+	b = append(append(b, digits...), '-')
 	return appendHex(b, uint64(observationHash(id, r, lexical)), 8)
 }
 

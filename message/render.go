@@ -22,10 +22,14 @@ type Renderer struct {
 	jelly  *jellyRenderer // likewise
 
 	// What the last reading used, as the next is likely to use it too.
-	key      planKey
-	plan     *plan
-	time     int64
-	timeText []byte
+	key       planKey
+	plan      *plan
+	time      int64
+	timeText  []byte
+	stamp     int64
+	stampText []byte // its digits
+	unit      string
+	unitText  []byte
 
 	declared             []rdf.Prefix // in the document so far
 	lexical, observation []byte       // of the current reading
@@ -34,7 +38,7 @@ type Renderer struct {
 
 // NewRenderer returns a renderer for one format.
 func NewRenderer(f Format) *Renderer {
-	r := &Renderer{format: f, syntax: syntaxes[f], plans: map[planKey]*plan{}, timeText: appendTime(nil, 0)}
+	r := &Renderer{format: f, syntax: syntaxes[f], plans: map[planKey]*plan{}, timeText: appendTime(nil, 0), stampText: []byte("0")}
 	switch f {
 	case JSONLD, NDJSONLD:
 		r.json = new(jsonRenderer)
@@ -151,6 +155,7 @@ func usedPrefixes(m *Message) []rdf.Prefix {
 // usePlan switches to a plan, and appends the prefixes that it still needs.
 func (r *Renderer) usePlan(b []byte, key planKey) []byte {
 	if key != r.key {
+		r.unit = ""
 		if r.key, r.plan = key, r.plans[key]; r.plan == nil {
 			if len(r.plans) == maxPlans {
 				clear(r.plans)
@@ -173,9 +178,13 @@ func (r *Renderer) usePlan(b []byte, key planKey) []byte {
 func (r *Renderer) appendReading(b []byte, m *Message, i int) []byte {
 	reading := &m.Readings[i]
 	r.lexical = reading.Value.Append(r.lexical[:0])
-	r.observation = appendObservation(append(r.observation[:0], '<'), &m.ID, reading, r.lexical)
-	for j := range r.plan.steps {
-		s := &r.plan.steps[j]
+	if reading.Time != r.stamp {
+		r.stamp, r.stampText = reading.Time, strconv.AppendInt(r.stampText[:0], reading.Time, 10)
+	}
+	r.observation = appendStamped(append(r.observation[:0], '<'), &m.ID, reading, r.stampText, r.lexical)
+	steps := r.plan.steps
+	for j := range steps {
+		s := &steps[j]
 		b = append(b, s.text...)
 		switch s.hole {
 		case holeVariable:
@@ -196,7 +205,14 @@ func (r *Renderer) appendVariable(b []byte, s *step, m *Message, reading *Readin
 		b = append(append(append(b, '<'), series.Base...), "sensor/"...)
 		return append(append(b, series.path...), '>')
 	case roleUnit:
-		return turtle.AppendTerm(b, rdf.IRI(series.Unit), r.plan.prefixes)
+		if series.Unit != r.unit {
+			r.unit, r.unitText = series.Unit, turtle.AppendTerm(r.unitText[:0], rdf.IRI(series.Unit), r.plan.prefixes)
+		}
+		return append(b, r.unitText...)
+	case roleFeature:
+		return append(append(append(b, '<'), series.Feature...), '>')
+	case roleProperty:
+		return append(append(append(b, '<'), series.Property...), '>')
 	case roleValue:
 		if reading.Value.Kind() == tag.KindString {
 			return rdf.AppendQuoted(b, reading.Value.Text())
@@ -208,6 +224,9 @@ func (r *Renderer) appendVariable(b []byte, s *step, m *Message, reading *Readin
 		}
 		return append(append(append(b, '"'), r.timeText...), s.after...)
 	case roleQuality:
+		if reading.Quality == tag.Good {
+			return append(b, "<"+Namespace+"Good>"...)
+		}
 		return append(append(append(b, "<"+Namespace...), reading.Quality.String()...), '>')
 	case roleStatus:
 		return append(strconv.AppendUint(append(b, '"'), uint64(reading.Status), 10), s.after...)

@@ -60,6 +60,7 @@ type Series struct {
 	bound    varSet // of the template's tag variables
 	key      [16]byte
 	nameHash uint64
+	size     int
 }
 
 // NewSeries binds a template to a tag, whose IRIs must be valid.
@@ -78,7 +79,7 @@ func NewSeries(template *Template, t Tag) *Series {
 		b = own.Term.Append(rdf.AppendQuoted(b, own.Variable))
 	}
 	sum := sha256.Sum256(b)
-	s.key = [16]byte(sum[:])
+	s.key, s.size = [16]byte(sum[:]), len(b)
 	h := fnv.New64a()
 	h.Write([]byte(t.Name))
 	s.nameHash = h.Sum64()
@@ -91,6 +92,9 @@ func (s *Series) Template() *Template { return s.template }
 // Key is a hash of the series' content: equal series have equal keys, whichever
 // run or segment they come from.
 func (s *Series) Key() [16]byte { return s.key }
+
+// Size is about how many bytes the tag's text has.
+func (s *Series) Size() int { return s.size }
 
 // Sensor returns the IRI that stands for the tag.
 func (s *Series) Sensor() string { return s.Base + "sensor/" + s.path }

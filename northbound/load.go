@@ -158,6 +158,9 @@ func (f *Forwarder) loseContext(context *pack.Piece, reason error) {
 func (f *Forwarder) conclude(l *load, o *outgoing, outcome Outcome) {
 	o.done = true
 	for _, piece := range o.Pieces {
+		if outcome.Verdict == Accepted {
+			f.packer.Release(piece)
+		}
 		switch {
 		case piece.Item != nil:
 			piece.Item.Left--

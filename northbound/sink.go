@@ -17,7 +17,8 @@ type Sink interface {
 	Open(ctx context.Context) (Traits, error)
 	// Send offers records in order, and returns an outcome for each. It keeps
 	// that order among records with the same Key: as far as the broker allows,
-	// none is accepted after one that failed. It must not change the records.
+	// none is accepted after one that failed. It must not change the records,
+	// and must copy a Body that it keeps after accepting it.
 	Send(ctx context.Context, records []Record) []Outcome
 	// Close leaves no goroutine or connection behind, even on a dead link.
 	Close() error

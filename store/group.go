@@ -35,7 +35,9 @@ type group struct {
 // groupFor returns the pending group that an entry joins. The caller holds mu.
 func (l *Log) groupFor(size int64) *group {
 	if l.filling == nil || l.filling.size+size > maxGroupSize {
-		if l.filling, l.spare = l.spare, nil; l.filling == nil {
+		if last := len(l.spares) - 1; last >= 0 {
+			l.filling, l.spares = l.spares[last], l.spares[:last]
+		} else {
 			l.filling = &group{log: l}
 		}
 		l.store.pending.groups = append(l.store.pending.groups, l.filling)
@@ -49,7 +51,9 @@ func (g *group) add(e Entry, size int64) {
 		g.readings = append(g.readings, m.Readings...)
 		m.Readings, m.Quads = g.readings[from:], slices.Clone(m.Quads)
 		for i := range m.Readings {
-			m.Readings[i].Extra = slices.Clone(m.Readings[i].Extra)
+			if r := &m.Readings[i]; r.Extra != nil {
+				r.Extra = slices.Clone(r.Extra)
+			}
 		}
 		g.messages = append(g.messages, m)
 	}
@@ -63,17 +67,20 @@ func (s *Store) recycle(g *group) {
 	*g = group{log: g.log, messages: g.messages[:0], readings: g.readings[:0]}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	g.log.spare = g
+	if len(g.log.spares) < 2 { // One fills while another is written.
+		g.log.spares = append(g.log.spares, g)
+	}
 }
 
 // estimate returns about the memory that a message takes, which is more than
 // its share of a frame.
 func estimate(m *message.Message) int64 {
-	const row = 64
+	// Few frames define a tag, but a device that names its own could overfill those.
+	const row, ordinaryTag = 64, 1024
 	size := row * int64(1+len(m.Readings)+len(m.Quads))
 	for i := range m.Readings {
 		r := &m.Readings[i]
-		size += int64(len(r.Value.Text())) + outsize(&r.Series.Tag)
+		size += int64(len(r.Value.Text())) + int64(max(r.Series.Size()-ordinaryTag, 0))
 		for _, term := range r.Extra {
 			size += termSize(term, 0)
 		}
@@ -82,19 +89,6 @@ func estimate(m *message.Message) int64 {
 		size += termSize(q.Subject, 0) + termSize(q.Predicate, 0) + termSize(q.Object, 0) + termSize(q.Graph, 0)
 	}
 	return size
-}
-
-// outsize returns how much longer a tag's text is than any ordinary one's. Few
-// frames define a tag, but a device that names its own could overfill those.
-func outsize(t *message.Tag) int64 {
-	size := -1024
-	for _, field := range t.Fields() {
-		size += len(*field)
-	}
-	for i := range t.Own {
-		size += len(t.Own[i].Term.Value())
-	}
-	return int64(max(size, 0))
 }
 
 // termSize counts a term that is nested too deep to be read back as too large.

@@ -19,7 +19,7 @@ type Log struct {
 	grown    chan struct{} // closed when end grows
 	cursors  map[string]*Cursor
 	filling  *group // the pending group that entries join
-	spare    *group
+	spares   []*group
 	whenFull WhenFull
 
 	// Used only by the goroutine that commits.

@@ -117,6 +117,9 @@ func (v Value) Append(b []byte) []byte {
 		f, _ := v.Float()
 		return appendFloat(b, f, 32)
 	case KindFloat64:
+		if short, ok := appendShort(b, math.Float64frombits(v.bits)); ok {
+			return short
+		}
 		return appendFloat(b, math.Float64frombits(v.bits), 64)
 	case KindString:
 		return append(b, v.text...)
@@ -130,6 +133,30 @@ func (v Value) Append(b []byte) []byte {
 
 // String returns what Append appends.
 func (v Value) String() string { return string(v.Append(nil)) }
+
+// appendShort is appendFloat for the usual value, which has a few decimals. No two
+// numbers of 15 digits are the same float, so one that gives f back is the shortest.
+func appendShort(b []byte, f float64) (_ []byte, ok bool) {
+	const scale = 1e8
+	abs := math.Abs(f)
+	if !(abs >= 1e-7 && abs < 1e7) {
+		return b, false
+	}
+	n := uint64(float64(abs*scale) + 0.5)
+	if float64(n)/scale != abs {
+		return b, false
+	}
+	if f < 0 {
+		b = append(b, '-')
+	}
+	b = strconv.AppendUint(b, n/scale, 10)
+	if rest := uint32(n % scale); rest > 0 {
+		for b = append(b, '.'); rest > 0; rest = rest % (scale / 10) * 10 {
+			b = append(b, '0'+byte(rest/(scale/10)))
+		}
+	}
+	return b, true
+}
 
 func appendFloat(b []byte, f float64, bits int) []byte {
 	switch abs := math.Abs(f); {

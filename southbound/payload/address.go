@@ -19,24 +19,38 @@ const (
 type addresses struct {
 	table    map[string]string // datatypes, by address
 	describe func(string, *tag.Meta) southbound.Tag
-	cache    map[string]knownAddress
+	cache    map[string]*knownAddress
+	last     *knownAddress // that was found
 	bytes    int
 }
 
 type knownAddress struct {
 	address string
 	isText  bool // its datatype is string; other conversions are the mapping's
+	// next is the one that followed it last time. Devices repeat their order, so
+	// that usually spares the hashing.
+	next *knownAddress
 }
 
 func newAddresses(s southbound.Setup) addresses {
-	a := addresses{table: map[string]string{}, describe: s.Describe, cache: map[string]knownAddress{}}
+	a := addresses{table: map[string]string{}, describe: s.Describe, cache: map[string]*knownAddress{}}
 	for _, t := range s.Tags {
 		a.table[t.Address] = t.Datatype
 	}
 	return a
 }
 
-func (a *addresses) find(path []byte) knownAddress {
+func (a *addresses) find(path []byte) *knownAddress {
+	last := a.last
+	if last != nil && last.next != nil && last.next.address == string(path) {
+		a.last = last.next
+	} else if a.last = a.lookUp(path); last != nil {
+		last.next = a.last
+	}
+	return a.last
+}
+
+func (a *addresses) lookUp(path []byte) *knownAddress {
 	known, ok := a.cache[string(path)]
 	if ok {
 		return known
@@ -50,7 +64,7 @@ func (a *addresses) find(path []byte) knownAddress {
 	if !ok && a.describe != nil {
 		datatype = a.describe(address, nil).Datatype
 	}
-	known = knownAddress{address, datatype == "string"}
+	known = &knownAddress{address: address, isText: datatype == "string"}
 	a.cache[address] = known
 	return known
 }

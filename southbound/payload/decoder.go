@@ -43,6 +43,7 @@ type Decoder struct {
 	addressBytes int
 	problem      error // the first
 	problems     int
+	lastTime     lastTime
 }
 
 // Decode returns a payload's readings, which are valid until the next call.
@@ -55,6 +56,7 @@ func (d *Decoder) Decode(topic string, payload []byte) ([]tag.Reading, error) {
 	d.reset()
 	d.path, d.topicLength = append(append(d.path[:0], topic...), '#'), len(topic)
 	d.readings, d.addressBytes, d.problem, d.problems = d.readings[:0], 0, nil, 0
+	d.lastTime.clock = nil
 	if err := d.format.parse(d, payload); err != nil {
 		return nil, err
 	}

@@ -2,8 +2,10 @@ package payload
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/bits"
 	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -163,15 +165,10 @@ func (s *scanner) name() (span, error) {
 // quoted reads a string. Plain ASCII stays where it is.
 func (s *scanner) quoted() (span, error) {
 	s.at++
-	for i, c := range s.in[s.at:] {
-		if c == '"' {
-			text := span{int32(s.at), int32(s.at + i)}
-			s.at += i + 1
-			return text, nil
-		}
-		if c < ' ' || c == '\\' || c >= utf8.RuneSelf {
-			break
-		}
+	if end := s.at + plainLength(s.in[s.at:]); end < len(s.in) && s.in[end] == '"' {
+		text := span{int32(s.at), int32(end)}
+		s.at = end + 1
+		return text, nil
 	}
 	from := len(s.buf)
 	for s.at < len(s.in) && s.in[s.at] >= ' ' {
@@ -189,6 +186,25 @@ func (s *scanner) quoted() (span, error) {
 		s.at += size
 	}
 	return span{}, s.expected("a closing quote")
+}
+
+// Every byte of these has the lowest or the highest bit set.
+const lowBits, highBits = 0x0101010101010101, 0x8080808080808080
+
+// plainLength returns how many bytes at the start are printable ASCII other than
+// a quote or a backslash. It looks at eight at a time.
+func plainLength(b []byte) (n int) {
+	for ; n+8 <= len(b); n += 8 {
+		w := binary.LittleEndian.Uint64(b[n:])
+		// A byte's high bit is set if it was, or if taking from it needs a borrow.
+		if found := (w | (w - ' '*lowBits) | ((w ^ '"'*lowBits) - lowBits) | ((w ^ '\\'*lowBits) - lowBits)) & highBits; found != 0 {
+			return n + bits.TrailingZeros64(found)/8
+		}
+	}
+	for n < len(b) && b[n] >= ' ' && b[n] < utf8.RuneSelf && b[n] != '"' && b[n] != '\\' {
+		n++
+	}
+	return n
 }
 
 // unescape reads the escape that b starts with. Its size is 0 if it is invalid.
@@ -244,11 +260,15 @@ func numberLength(b []byte) int {
 	return at
 }
 
-func countDigits(b []byte) int {
-	for i, c := range b {
-		if c-'0' > 9 {
-			return i
+func countDigits(b []byte) (n int) {
+	for ; n+8 <= len(b); n += 8 {
+		w := binary.LittleEndian.Uint64(b[n:])
+		if found := ((w - '0'*lowBits) | (w + (0x7F-'9')*lowBits) | w) & highBits; found != 0 {
+			return n + bits.TrailingZeros64(found)/8
 		}
 	}
-	return len(b)
+	for n < len(b) && b[n]-'0' <= 9 {
+		n++
+	}
+	return n
 }

@@ -90,7 +90,7 @@ func (o Options) Decoder(s southbound.Setup) *Decoder {
 // before the first Decode.
 func (d *Decoder) Clone() *Decoder {
 	clone := *d
-	clone.addresses.cache = map[string]knownAddress{}
+	clone.addresses.cache = map[string]*knownAddress{}
 	if f, ok := d.format.(*protobufFormat); ok {
 		clone.format = &protobufFormat{message: f.message, enums: maps.Clone(f.enums)}
 	}

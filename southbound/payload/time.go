@@ -40,6 +40,13 @@ type clock struct {
 	zone   *time.Location
 }
 
+// lastTime is the one that was read last, as a payload's records often share theirs.
+type lastTime struct {
+	clock *clock
+	text  []byte
+	time  time.Time
+}
+
 var errTimeRange = errors.New("is not between 1970 and 2262")
 
 // clock returns nil if the options are absent or have no valid path.
@@ -101,9 +108,13 @@ func (d *Decoder) stampFrom(r *tag.Reading, c *clock, n ref) error {
 		err = errors.New("an object or an array is no time")
 	case len(text) == 0 || string(text) == "0": // What devices send for "not set".
 		return nil
+	case c == d.lastTime.clock && bytes.Equal(text, d.lastTime.text):
+		t = d.lastTime.time
 	default:
 		if t, err = c.parse(text); err != nil {
 			err = fmt.Errorf("%.40q %w", text, err)
+		} else {
+			d.lastTime = lastTime{c, append(d.lastTime.text[:0], text...), t}
 		}
 	}
 	if err != nil {

@@ -3,6 +3,7 @@ package payload
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -28,6 +29,45 @@ func (t *tree) value(n ref) (tag.Value, error) {
 
 // parseNumber reads a decimal number whose syntax has been checked.
 func parseNumber(text []byte) (tag.Value, error) {
+	if value, ok := parseShort(text); ok {
+		return value, nil
+	}
+	return parseLong(text)
+}
+
+// parseShort reads a number of up to 15 digits without an exponent. Those and
+// their power of ten are exact as floats, so one division rounds correctly.
+func parseShort(text []byte) (_ tag.Value, ok bool) {
+	negative := len(text) > 0 && text[0] == '-'
+	if negative {
+		text = text[1:]
+	}
+	if len(text) > 15 {
+		return tag.Value{}, false
+	}
+	n, point := int64(0), -1
+	for i, c := range text {
+		switch {
+		case c-'0' <= 9:
+			n = n*10 + int64(c-'0')
+		case c == '.':
+			point = i
+		default:
+			return tag.Value{}, false
+		}
+	}
+	switch {
+	case point < 0 && negative:
+		return tag.Int(-n), true
+	case point < 0:
+		return tag.Int(n), true
+	case negative:
+		return tag.Float64(-float64(n) / math.Pow10(len(text)-1-point)), true
+	}
+	return tag.Float64(float64(n) / math.Pow10(len(text)-1-point)), true
+}
+
+func parseLong(text []byte) (tag.Value, error) {
 	digits := bytes.TrimPrefix(text, []byte{'-'})
 	integer := countDigits(digits) == len(digits)
 	if integer {

@@ -13,7 +13,8 @@ const maxTags = 1 << 18
 // Described remembers the context that has gone ahead of a sequence of
 // readings. The zero value has described nothing.
 type Described struct {
-	tags map[string]description // by the tag's name
+	tags map[string]*entry // by the tag's name
+	last *entry            // that was looked at
 	// replaced has the series that were described, and then overruled by another.
 	replaced map[[16]byte]bool
 }
@@ -23,16 +24,42 @@ type description struct {
 	key    string
 }
 
+type entry struct {
+	description
+	// next followed it last time. Tags repeat their order, so that usually spares a look-up.
+	next *entry
+}
+
+// find returns a tag's entry, which is empty if it has not been described.
+func (d *Described) find(name string, likely description) *entry {
+	last := d.last
+	if last != nil && last.next != nil && last.next.description == likely {
+		d.last = last.next
+		return d.last
+	}
+	if d.last = d.tags[name]; d.last == nil {
+		if d.tags == nil || len(d.tags) == maxTags {
+			d.tags = map[string]*entry{}
+		}
+		d.last = new(entry)
+		d.tags[name] = d.last
+	}
+	if last != nil {
+		last.next = d.last
+	}
+	return d.last
+}
+
 // Forget has every tag described again.
-func (d *Described) Forget() { clear(d.tags) }
+func (d *Described) Forget() { d.tags, d.last = nil, nil }
 
 // Overrule notes that a context went out by another way. Where it differs from
 // the one remembered, that will be sent again.
 func (d *Described) Overrule(series []*message.Series) {
 	for _, s := range series {
-		if old, ok := d.tags[s.Name]; ok && old.series != s.Key() {
-			d.replace(old)
-			delete(d.tags, s.Name)
+		if old, ok := d.tags[s.Name]; ok && old.description != (description{}) && old.series != s.Key() {
+			d.replace(old.description)
+			old.description = description{}
 		}
 	}
 }
@@ -52,20 +79,18 @@ func (p *Packer) Describe(d *Described, piece *Piece) []*Piece {
 	for i := range piece.message.Readings {
 		s := piece.message.Readings[i].Series
 		now := description{s.Key(), piece.key}
-		old, known := d.tags[s.Name]
+		e := d.find(s.Name, now)
+		old := e.description
 		if old == now {
 			continue
 		}
-		if known && old.series != now.series {
+		if old != (description{}) && old.series != now.series {
 			d.replace(old)
 		}
 		if id := piece.message.ID; d.replaced[now.series] || old.series == now.series {
 			occasion = fmt.Sprintf(":%016x:%d", id.Epoch, id.Offset)
 		}
-		if d.tags == nil || len(d.tags) == maxTags {
-			d.tags = map[string]description{}
-		}
-		d.tags[s.Name], series = now, append(series, s)
+		e.description, series = now, append(series, s)
 	}
 	if len(series) == 0 {
 		return nil

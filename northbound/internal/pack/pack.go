@@ -4,7 +4,6 @@
 package pack
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -77,6 +76,7 @@ type Packer struct {
 	layout   string
 	renderer *message.Renderer
 	scratch  []byte
+	spares
 	squeezer squeezer
 }
 
@@ -194,7 +194,7 @@ func (p *Packer) render(piece *Piece, size int, divisible bool) bool {
 	if divisible && len(b)+p.envelope(piece) > size {
 		return false
 	}
-	piece.text = bytes.Clone(b)
+	piece.text = p.keepScratch()
 	return true
 }
 
@@ -207,7 +207,8 @@ func (p *Packer) name(piece *Piece) {
 	}
 	if p.options.Entries && piece.Err == nil {
 		p.scratch = p.options.Format.AppendLabelled(p.scratch[:0], piece.text, piece.id)
-		piece.text = bytes.Clone(p.scratch)
+		p.recycle(piece.text)
+		piece.text = p.keepScratch()
 	}
 }
 
