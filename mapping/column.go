@@ -11,7 +11,7 @@ import (
 )
 
 // column is one of the tag table's.
-type column int
+type column int8
 
 const (
 	colSource column = iota
@@ -59,10 +59,10 @@ func findColumn(heading string) (c column, name string) {
 
 // cell is what a row, a signal or a rule says for one column.
 type cell struct {
-	column    column
 	own       string // the column's name, if it is the user's own
 	text      string
 	from      Origin // "" for a row
+	column    column
 	isIRI     bool
 	suggested bool // it has no effect
 }

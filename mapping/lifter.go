@@ -45,6 +45,7 @@ type Lifter struct {
 	// have not been heard from since.
 	recalled   map[place]*message.Series
 	recent     recent
+	iris       map[string]string
 	counts     Counts
 	properties []tag.Property // scratch
 }

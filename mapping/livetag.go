@@ -132,6 +132,9 @@ func (l *Lifter) resolve(t *liveTag, meta *tag.Meta, properties []tag.Property) 
 		problems = append(problems, err.Error())
 	}
 	s.Source, s.Address, s.Member, s.Name, s.Label = l.source, t.address, t.member, name, cmp.Or(s.Label, name)
+	for _, iri := range []*string{&s.Feature, &s.Property, &s.Unit} {
+		*iri = l.share(*iri)
+	}
 	series := m.wheres[s.template].series(s.template, s.Tag, func(e BindError) { problems = append(problems, e.Error()) })
 	if err = nil; problems != nil {
 		err = errors.New(strings.Join(problems, "; "))
@@ -146,6 +149,19 @@ func (l *Lifter) resolve(t *liveTag, meta *tag.Meta, properties []tag.Property) 
 	if t.series == nil || t.series.Key() != series.Key() {
 		t.series = series
 	}
+}
+
+// share returns the one copy of an IRI that many tags have.
+func (l *Lifter) share(iri string) string {
+	const maxShared = 4096
+	if known, ok := l.iris[iri]; ok {
+		return known
+	}
+	if l.iris == nil || len(l.iris) == maxShared {
+		l.iris = map[string]string{}
+	}
+	l.iris[iri] = iri
+	return iri
 }
 
 func sameMeta(a, b *tag.Meta) bool {

@@ -120,6 +120,7 @@ func (l *loader) place(r *row, written cells) (ok bool) {
 	fail := l.failAt(r.line, r.signal)
 	r.address = written.address()
 	r.cells = slices.DeleteFunc(l.understand(written, fail), func(c cell) bool { return c.column < colName })
+	r.cells = append(make(cells, 0, len(r.cells)), r.cells...) // Spare room would be kept for each row.
 	switch first := l.byAddress[r.address]; {
 	case !slices.Contains(l.sources, r.source):
 	case r.address.address == "":

@@ -36,19 +36,21 @@ func (m *Message) AppendQuads(quads []rdf.Quad) []rdf.Quad {
 // types, labels and assets. Its ID is made from its content.
 func Context(series ...*Series) Message {
 	var m Message
-	seen := map[rdf.Quad]bool{}
+	m.Quads = make([]rdf.Quad, 0, 8*len(series))
+	seen, own := make(map[string]bool, cap(m.Quads)), []rdf.Quad(nil)
 	hash := sha256.New()
 	var line []byte
 	for i, s := range series {
 		if i == 0 {
 			m.Source, m.prefixes = s.Source, s.template.prefixes
 		}
-		for _, q := range s.AppendContext(nil, i) {
-			if !seen[q] {
-				seen[q] = true
+		own = s.AppendContext(own[:0], i)
+		for _, q := range own {
+			line = append(q.Object.Append(q.Predicate.Append(q.Subject.Append(line[:0]))), '\n')
+			if !seen[string(line)] {
+				seen[string(line)] = true
 				m.Quads = append(m.Quads, q)
-				line = q.Object.Append(q.Predicate.Append(q.Subject.Append(line[:0])))
-				hash.Write(append(line, '\n'))
+				hash.Write(line)
 			}
 		}
 	}

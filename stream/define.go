@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"time"
+	"unicode/utf8"
 
 	"github.com/taglift/taglift/internal/suggest"
 	"github.com/taglift/taglift/stream/internal/aggregate"
@@ -22,7 +23,7 @@ const windowLateness, otherLateness = 5 * time.Second, time.Second
 // graphPattern is the operation of a pattern of the type graph.
 const graphPattern = "a graph pattern"
 
-var identifier = regexp.MustCompile(`^[\pL_][\pL\pN_]{0,63}$`)
+var identifier = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
 
 // definer holds what is only needed while a definition is read.
 type definer struct {
@@ -181,7 +182,7 @@ func (d definer) defineCalculations() {
 	}
 	formulas := map[string]*formula.Formula{}
 	for _, name := range slices.Sorted(maps.Keys(d.Calculate)) {
-		if !identifier.MatchString(name) {
+		if !identifier.MatchString(name) || utf8.RuneCountInString(name) > 64 {
 			d.Errorf("calculate."+name, `the name must be up to 64 letters, digits and "_", and not start with a digit`)
 		}
 		formulas[name] = d.formula("calculate."+name, d.Calculate[name].Expr)

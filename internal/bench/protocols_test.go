@@ -111,7 +111,12 @@ security_mode = "None"
 subscription_interval = "250ms"
 request_timeout = "60s"
 timestamp = "source"
-nodes = [`+rows(tags, "{name = \"value\", namespace = \"1\", identifier_type = \"s\", identifier = \"T%d\", monitoring_params = {sampling_interval = \"250ms\"}},\n", same)+"]\n")
+[[inputs.opcua_listener.group]]
+name = "plant"
+namespace = "1"
+identifier_type = "s"
+sampling_interval = "250ms"
+nodes = [`+rows(tags, "{name = \"value\", identifier = \"T%d\"},\n", same)+"]\n")
 		})
 	}
 	contest(b, "OPC UA", contender{"gateway", cost(func(b *testing.B, url string, c *cloud) *program {

@@ -135,14 +135,17 @@ func BenchmarkStart(b *testing.B) {
 // BenchmarkGrowth compares the CPU seconds of one size with those of ten times that.
 func BenchmarkGrowth(b *testing.B) {
 	pass := func(b *testing.B, tags, sinks, values int) float64 {
-		source, c := startPlant(b, recordsOf("", 100, tags)), startCloud(b)
+		source, clouds := startPlant(b, recordsOf("", 100, tags)), make([]*cloud, sinks)
 		var all strings.Builder
-		for n := range sinks {
-			all.WriteString(c.sink(fmt.Sprint("cloud", n), ""))
+		for n := range clouds {
+			clouds[n] = startCloud(b)
+			all.WriteString(clouds[n].sink(fmt.Sprint("cloud", n), ""))
 		}
 		p := newProgram(b).table(tags, "°C").run("tags: tags.csv\n" + source.source() + "sinks:\n" + all.String())
 		source.send(values, 0)
-		c.await(&c.total, sinks*values)
+		for _, c := range clouds {
+			c.awaitAll(values)
+		}
 		return p.cpu()
 	}
 	for _, c := range []struct {

@@ -59,8 +59,8 @@ func (m *Mistakes) Addf(key, format string, args ...any) {
 // These also keep line ends and quotes out of the system's files.
 var (
 	validHostname = regexp.MustCompile(`^[A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?$`)
-	validDomain   = regexp.MustCompile(`^\.?[A-Za-z0-9][A-Za-z0-9_.-]{0,252}$`)
-	validProxy    = regexp.MustCompile(`^[A-Za-z0-9%:/@\[\]._~!$&()*+,;=-]{1,1000}$`)
+	validDomain   = regexp.MustCompile(`^\.?[A-Za-z0-9][A-Za-z0-9_.-]*$`)
+	validProxy    = regexp.MustCompile(`^[A-Za-z0-9%:/@\[\]._~!$&()*+,;=-]+$`)
 )
 
 // Check returns what is wrong with the settings on any box.
@@ -76,7 +76,7 @@ func (s Settings) Check() (m Mistakes) {
 	checkList(&m, "no_proxy", s.NoProxy, "a host, a domain or a network", func(s string) bool { return isHost(s) || isNetwork(s) })
 	if s.Proxy != "" {
 		u, err := url.Parse(s.Proxy)
-		if err != nil || !validProxy.MatchString(s.Proxy) || !slices.Contains([]string{"http", "https", "socks5"}, u.Scheme) ||
+		if err != nil || !validProxy.MatchString(s.Proxy) || len(s.Proxy) > 1000 || !slices.Contains([]string{"http", "https", "socks5"}, u.Scheme) ||
 			u.Hostname() == "" || strings.Trim(u.Path, "/") != "" {
 			// It may hold a password, so it is not repeated.
 			m.Addf("proxy", "must be like http://proxy.example:3128 or http://user:password@proxy.example:3128; percent-encode a password's punctuation")
@@ -135,7 +135,9 @@ func isAddress(s string) bool {
 	return err == nil && addr.Zone() == ""
 }
 
-func isHost(s string) bool { return isAddress(s) || validDomain.MatchString(s) }
+func isHost(s string) bool {
+	return isAddress(s) || validDomain.MatchString(s) && len(strings.TrimPrefix(s, ".")) <= 253
+}
 
 func isNetwork(s string) bool {
 	prefix, err := netip.ParsePrefix(s)

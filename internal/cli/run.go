@@ -47,6 +47,7 @@ func (c *runCommand) Run(e *env) error {
 			}
 		})
 	}
+	daemon.SpareMemory()
 	export := func(ctx context.Context, g *pipeline.Gateway) {
 		if g != nil {
 			exporter.Run(ctx, plan.Config.Site.ID, web.Metrics(g.Status))

@@ -35,7 +35,9 @@ type knownAddress struct {
 func newAddresses(s southbound.Setup) addresses {
 	a := addresses{table: map[string]string{}, describe: s.Describe, cache: map[string]*knownAddress{}}
 	for _, t := range s.Tags {
-		a.table[t.Address] = t.Datatype
+		if t.Datatype != "" {
+			a.table[t.Address] = t.Datatype
+		}
 	}
 	return a
 }

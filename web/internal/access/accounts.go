@@ -16,6 +16,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -53,14 +54,14 @@ func OpenAccounts(dir string) *Accounts {
 	return &Accounts{file: bookFile{dir: dir}, hasher: newHasher()}
 }
 
-var validName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN._@-]{0,63}$`)
+var validName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN._@-]*$`)
 
 // fold gives the spelling under which a name is kept.
 func fold(name string) string { return strings.ToLower(norm.NFKC.String(strings.TrimSpace(name))) }
 
 func checkNew(name string, role api.Role, taken bool, count int) error {
 	switch {
-	case !validName.MatchString(name):
+	case !validName.MatchString(name) || utf8.RuneCountInString(name) > 64:
 		return errors.New(`a name must be 1 to 64 letters, digits, ".", "-", "_" and "@", and start with a letter or digit`)
 	case role == api.Anyone:
 		return errors.New("a role is required: viewer or admin")
