@@ -28,14 +28,15 @@ const bootPatience = 25 * time.Minute
 // its battery, and its two serial ports write to files.
 type vm struct {
 	*workshop
-	t                    *testing.T
-	firmware, disk, log  string
-	broker, uplink       string // what the guest's connections are relayed to
-	plantWeb, web, shell string // forwarded to the guest
-	qemu                 *testenv.Process
-	keyboard             io.Writer
-	seen                 int // how much of the console has been waited through
-	http                 http.Client
+	t                          *testing.T
+	firmware, disk, log        string
+	broker, uplink             string // what the guest's connections are relayed to
+	plantWeb, uplinkWeb, shell string // forwarded to the guest
+	web                        string // the one of those two that is in use
+	qemu                       *testenv.Process
+	keyboard                   io.Writer
+	seen                       int // how much of the console has been waited through
+	http                       http.Client
 }
 
 func newVM(t *testing.T, w *workshop, firmware, disk, broker, uplink string) *vm {
@@ -43,12 +44,13 @@ func newVM(t *testing.T, w *workshop, firmware, disk, broker, uplink string) *vm
 	v := &vm{
 		workshop: w, t: t, firmware: firmware, disk: disk, broker: broker, uplink: uplink,
 		log:      filepath.Join(*imageOut, filepath.Base(t.Name())+".log"),
-		plantWeb: testenv.FreeAddr(t), web: testenv.FreeAddr(t), shell: testenv.FreeAddr(t),
+		plantWeb: testenv.FreeAddr(t), uplinkWeb: testenv.FreeAddr(t), shell: testenv.FreeAddr(t),
 		// The box makes its own certificate.
 		http: http.Client{Jar: jar, Transport: &http.Transport{
 			TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, TLSHandshakeTimeout: time.Minute, DisableKeepAlives: true,
 		}},
 	}
+	v.web = v.uplinkWeb
 	check(t, os.WriteFile(v.log, nil, 0o644))
 	return v
 }
@@ -62,7 +64,7 @@ func (v *vm) powerOn() {
 		"-netdev", "user,id=n0,restrict=on,ipv6=off,net=192.168.10.0/24,host=192.168.10.254," +
 			relay("192.168.10.100:1883", v.broker) + ",hostfwd=tcp:" + v.plantWeb + "-192.168.10.20:443",
 		"-netdev", "user,id=n1,restrict=on,ipv6=off," + relay("10.0.2.100:4222", v.uplink) +
-			",hostfwd=tcp:" + v.web + "-:443,hostfwd=tcp:" + v.shell + "-:22",
+			",hostfwd=tcp:" + v.uplinkWeb + "-:443,hostfwd=tcp:" + v.shell + "-:22",
 		"-netdev", "user,id=n2,restrict=on,ipv4=off,ipv6=on",
 		"-chardev", "file,id=uart,path=" + v.disk + ".ttyS0", "-device", "pci-serial,chardev=uart",
 		"-chardev", "file,id=ftdi,path=" + v.disk + ".ttyUSB0", "-device", "qemu-xhci", "-device", "usb-serial,chardev=ftdi,always-plugged=on",
@@ -78,6 +80,7 @@ func (v *vm) powerOn() {
 	v.keyboard, err = cmd.StdinPipe()
 	check(v.t, err)
 	v.qemu = testenv.Start(v.t, cmd)
+	v.qemu.WaitListening(v.shell) // It ends at once over a wrong option.
 }
 
 // eventually waits until try returns no error.
