@@ -142,10 +142,15 @@ func (c *Config) checkSite() {
 	}
 }
 
+// DefaultStoreDir may be relative to the configuration file.
+func DefaultStoreDir() string {
+	stateDir, _, _ := strings.Cut(os.Getenv("STATE_DIRECTORY"), ":")
+	return cmp.Or(stateDir, "data")
+}
+
 func (c *Config) checkStore() {
 	s := &c.Store
-	stateDir, _, _ := strings.Cut(os.Getenv("STATE_DIRECTORY"), ":")
-	s.Dir = c.Rest.Path(cmp.Or(s.Dir, stateDir, "data"))
+	s.Dir = c.Rest.Path(cmp.Or(s.Dir, DefaultStoreDir()))
 	c.Rest.checkChoice("store.when_full", s.WhenFull, "block", "drop_oldest")
 	if c.Rest.Has("store.max_size") && s.MaxSize < 1<<20 {
 		c.Rest.Errorf("store.max_size", "must be at least 1MiB")

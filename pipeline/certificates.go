@@ -31,6 +31,8 @@ type Certificate struct {
 	Role    string    `json:"role"`
 	Subject string    `json:"subject"`
 	Expires time.Time `json:"expires"`
+
+	signature string // tells a renewed one from the old
 }
 
 // problem has no cause while there is time.
@@ -45,7 +47,7 @@ func (c Certificate) problem(now time.Time) Problem {
 		whose = "the web server's"
 	}
 	cause := fmt.Sprintf("%s %s certificate %q %s on %s", whose, c.Role, c.Subject, verb, c.Expires.UTC().Format(time.DateOnly))
-	return Problem{c.Kind, c.Name, cause, "replace it with a newer one"}
+	return Problem{c.Kind, c.Name, cause, "replace it with a newer one, and reload"}
 }
 
 // certificates keeps Status from reading files each time.
@@ -75,7 +77,7 @@ func certificatesOf(plan *Plan) (all []Certificate) {
 		}
 	}
 	for _, name := range sortedKeys(plan.sources) {
-		found := tlsCertificates(plan.sources[name].Options, "tls")
+		found := slices.Clone(plan.sources[name].certificates)
 		if truster, ok := plan.sources[name].source.(southbound.Truster); ok {
 			listed, _ := truster.Certificates()
 			for _, c := range listed {
@@ -87,7 +89,7 @@ func certificatesOf(plan *Plan) (all []Certificate) {
 		add("source", name, found)
 	}
 	for _, name := range sortedKeys(plan.sinks) {
-		add("sink", name, tlsCertificates(plan.sinks[name].Options, "tls"))
+		add("sink", name, slices.Clone(plan.sinks[name].certificates))
 	}
 	add("web", "", tlsCertificates(plan.Config.Rest, "web"))
 	return all
@@ -106,7 +108,7 @@ func readCertificates(path, role string) (found []Certificate) {
 	text, _ := os.ReadFile(path)
 	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
 		if cert, err := x509.ParseCertificate(block.Bytes); err == nil {
-			found = append(found, Certificate{Role: role, Subject: cert.Subject.String(), Expires: cert.NotAfter})
+			found = append(found, Certificate{Role: role, Subject: cert.Subject.String(), Expires: cert.NotAfter, signature: string(cert.Signature)})
 		}
 	}
 	return found

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"bytes"
 	"maps"
+	"slices"
 
 	"github.com/taglift/taglift/northbound"
 )
@@ -31,7 +32,9 @@ func (d *derived) isAsPlanned(p *streamPlan) bool {
 	return p != nil && p.Options.Equal(d.plan.Options) && bytes.Equal(p.saved, d.plan.saved)
 }
 
-func (s *sink) isAsPlanned(p *sinkPlan) bool { return p != nil && p.Options.Equal(s.plan.Options) }
+func (s *sink) isAsPlanned(p *sinkPlan) bool {
+	return p != nil && p.Options.Equal(s.plan.Options) && slices.Equal(p.certificates, s.plan.certificates)
+}
 
 func effects[R, P any](all []Effect, kind string, running map[string]*R, planned map[string]*P, same func(*R, *P) bool) []Effect {
 	for _, name := range sortedKeys(planned) {

@@ -53,8 +53,9 @@ type Plan struct {
 
 type sourcePlan struct {
 	config.Source
-	source  southbound.Source
-	listens bool
+	certificates []Certificate // as they were when the source read them
+	source       southbound.Source
+	listens      bool
 	// datasource is the key that says what it subscribes to, and shape is its schema.
 	datasource string
 	shape      ddl.Shape
@@ -68,8 +69,9 @@ type sourcePlan struct {
 
 type sinkPlan struct {
 	config.Sink
-	settings northbound.Settings
-	sink     northbound.Sink
+	settings     northbound.Settings
+	sink         northbound.Sink
+	certificates []Certificate // as they were when the sink read them
 }
 
 // Load reads and checks the configuration and every file that it names, without
@@ -173,7 +175,7 @@ func (l Loader) planSource(p *Plan, name string, report *config.Report) {
 		},
 		Declare: func(shape ddl.Shape) { s.shape = shape },
 	})
-	p.sources[name] = s
+	s.certificates, p.sources[name] = tlsCertificates(s.Options, "tls"), s
 }
 
 // bindDefinition completes the options of a source that a statement defines.
@@ -208,7 +210,7 @@ func (l Loader) planSink(c *config.Config, name string, connector northbound.Con
 	common.Check(common.Rest)
 	return &sinkPlan{c.Sinks[name], common.Settings, connector.New(northbound.Setup{
 		Name: name, Site: c.Site.ID, Options: common.Rest, Settings: common.Settings, Log: l.Log.With("sink", name),
-	})}
+	}), tlsCertificates(c.Sinks[name].Options, "tls")}
 }
 
 // Source returns one of the plan's sources, or nil.

@@ -26,7 +26,7 @@ type source struct {
 
 func (s *source) isAsPlanned(p *sourcePlan) bool {
 	return p != nil && p.Options.Equal(s.plan.Options) && slices.Equal(p.requests, s.plan.requests) &&
-		maps.Equal(p.files, s.plan.files) && p.Temporary() == s.plan.Temporary()
+		slices.Equal(p.certificates, s.plan.certificates) && maps.Equal(p.files, s.plan.files) && p.Temporary() == s.plan.Temporary()
 }
 
 // prepareSources adds the plan's missing sources to next. One that replaces a

@@ -99,7 +99,7 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} has refused the configuration on its disk, and would not start with it."
+          summary: "{{ $labels.instance }} has refused the configuration on its disk, and runs on with the old one."
           description: "See `gateway check`."
 
       - alert: TagliftClockNotSynchronised

@@ -74,6 +74,7 @@ func BenchmarkFlatOut(b *testing.B) {
 				contender{"gateway", job(gatewayOnMQTT, c.shape, c.values, 0), 0},
 				contender{"telegraf-disk", job(telegrafOnMQTT("disk"), c.shape, c.onDisk, 0), c.ofDisk},
 				contender{"telegraf-memory", job(telegrafOnMQTT("memory"), c.shape, min(c.values, 15*c.onDisk), 0), c.ofMemory},
+				contender{"ekuiper", job(kuiperOnMQTT, c.shape, min(c.values, 5*c.onDisk), 0), 0},
 				contender{"floor", floorOf(c.shape, c.values), 0})
 		})
 	}

@@ -3,9 +3,14 @@
 package bench
 
 import (
+	"bytes"
 	"fmt"
+	"io"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/taglift/taglift/internal/testenv"
 )
@@ -68,4 +73,39 @@ json_time_format = "unix_ms"
 		source.awaitSubscriber()
 		return p
 	}
+}
+
+// kuiperOnMQTT has eKuiper write JSON to a file, as it has no sink for NATS. Nothing is synced.
+func kuiperOnMQTT(b *testing.B, source *plant, c *cloud) *program {
+	p, out := newProgram(b), "out.json"
+	p.write("etc/kuiper.yaml", fmt.Sprintf(`basic: {logLevel: warn, consoleLog: true, ip: 127.0.0.1, port: %s, restIp: 127.0.0.1, restPort: %s, pprof: false, allowExternalFileAccess: true, enablePrivateNet: true}
+source: {httpServerIp: 127.0.0.1, httpServerPort: %s}
+sink: {resendInterval: 1ms}
+store: {type: sqlite, extStateType: sqlite}
+`, testenv.Port(testenv.FreeAddr(b)), testenv.Port(testenv.FreeAddr(b)), testenv.Port(testenv.FreeAddr(b))))
+	p.write("etc/mqtt_source.yaml", "default: {qos: 1, server: 'tcp://"+source.Addr+"', clientid: kuiper, enableClientSession: true}\n")
+	rule := fmt.Sprintf(`{"id": "all", "sql": "SELECT * FROM plant", "options": {"disableBufferFullDiscard": true},
+		"actions": [{"file": {"path": %q, "sendSingle": true, "rollingCount": 1000000000, "rollingNamePattern": "none"}}]}`, filepath.Join(p.dir, out))
+	p.write("etc/init.json", fmt.Sprintf(`{"streams": {"plant": "CREATE STREAM plant () WITH (DATASOURCE=\"plant/#\", FORMAT=\"JSON\")"}, "rules": {"all": %q}}`, rule))
+	for _, name := range []string{"data/empty", "log/empty", "plugins/empty", "etc/connections/connection.yaml", out} {
+		p.write(name, "")
+	}
+	source.trailer = fmt.Appendf(nil, `{"padding": "%8192s"}`, "") // It pushes the last values out of eKuiper's buffer.
+	cmd := exec.Command(peer(b, "kuiperd"))
+	cmd.Env = append(os.Environ(), "KuiperBaseKey="+p.dir)
+	p.launch(cmd)
+	source.awaitSubscriber()
+	file, err := os.Open(filepath.Join(p.dir, out))
+	testenv.Must(b, err)
+	go func() {
+		defer file.Close()
+		for rest := []byte(nil); b.Context().Err() == nil; time.Sleep(20 * time.Millisecond) {
+			more, _ := io.ReadAll(file) // Its values would be missed.
+			rest = append(rest, more...)
+			whole := bytes.LastIndexByte(rest, '}') + 1
+			c.take(bytes.TrimSpace(rest[:whole]), 0, time.Now())
+			rest = rest[whole:]
+		}
+	}()
+	return p
 }

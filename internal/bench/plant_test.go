@@ -90,6 +90,8 @@ type plant struct {
 	topic  string
 	qos    byte
 	sent   int // values
+	// trailer, if set, follows the values of each send.
+	trailer []byte
 	// onSend, if set, is told of each message just before it goes.
 	onSend func(n int)
 }
@@ -139,6 +141,9 @@ func (p *plant) send(count, rate int) {
 	}
 	close(answers)
 	<-done
+	if p.trailer != nil {
+		testenv.Must(p.b, p.client.Publish(p.b.Context(), mqtt.Message{Topic: p.topic, Payload: p.trailer, QoS: p.qos}))
+	}
 }
 
 func (p *plant) awaitSubscriber() {

@@ -80,6 +80,10 @@ func (f configFlag) storeDir(e *env) (string, error) {
 	if c := config.Load(path, &report); c != nil {
 		return c.Store.Dir, nil
 	}
+	dir := config.Parse(path, "{}", new(config.Report)).Path(config.DefaultStoreDir())
+	if client, err := control.Dial(e.ctx, dir); err == nil { // The file is not YAML, but a gateway runs at the usual place.
+		return dir, client.Close()
+	}
 	fmt.Fprintln(e.stderr, report.Err())
 	return "", errSaid
 }

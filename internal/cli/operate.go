@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/taglift/taglift/internal/control"
@@ -11,7 +12,9 @@ type reloadCommand struct{ configFlag }
 
 func (c *reloadCommand) Run(e *env) error {
 	client, err := c.dial(e)
-	if err != nil {
+	if errors.Is(err, pipeline.ErrNotRunning) {
+		return fmt.Errorf("%w, or store.dir has been changed, which needs a restart", err)
+	} else if err != nil {
 		return err
 	}
 	defer client.Close()

@@ -2,8 +2,12 @@ package e2e
 
 import (
 	"crypto/rand"
+	"crypto/tls"
 	"fmt"
+	"io"
+	"log"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -283,4 +287,25 @@ func TestAWindowWaitsThroughARestartForWhatTheBrokerHolds(t *testing.T) {
 	if got := parse(t, []byte(g.run("export", "--stream", "w"))).values("w/" + ovenN + "/count"); fmt.Sprint(got) != "[2]" {
 		t.Errorf("the counts are %v", got)
 	}
+}
+
+func TestReloadTakesARenewedCertificateAndReportsBrokenYAML(t *testing.T) {
+	t.Parallel()
+	old, renewed := testenv.MakeCerts(t), testenv.MakeCerts(t)
+	pair, err := tls.LoadX509KeyPair(renewed.Cert, renewed.Key)
+	check(t, err)
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	server.TLS, server.Config.ErrorLog = &tls.Config{Certificates: []tls.Certificate{pair}}, log.New(io.Discard, "", 0)
+	server.StartTLS()
+	defer server.Close()
+	g := newGateway(t, "sources: {s: {type: health, every: 1s}}\nsinks: {web: {type: http, url: '"+server.URL+"', tls: {ca: '"+old.CA+"'}}}\n")
+	g.start()
+	g.WaitFor("certificate signed by unknown authority")
+	check(t, os.Rename(renewed.CA, old.CA))
+	g.run("reload")
+	testenv.Eventually(t, "a delivery", func() bool { return g.status().Sinks["web"].Streams["plant"].Delivered > 0 })
+
+	g.configure("sources: [")
+	contains(t, g.fails(1, "reload"), "the old one runs on")
+	g.waitMetric("taglift_config_refused 1")
 }

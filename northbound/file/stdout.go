@@ -48,8 +48,9 @@ type stdout struct {
 	written map[string]bool // its records, by ID, until they are accepted
 }
 
-func (s *stdout) Open(context.Context) (northbound.Traits, error) {
-	return northbound.Traits{LogEntries: true}, nil
+// Open fails for as long as an earlier write is stuck.
+func (s *stdout) Open(ctx context.Context) (northbound.Traits, error) {
+	return northbound.Traits{LogEntries: true}, s.wait(ctx)
 }
 
 // Probe implements northbound.Prober.
