@@ -124,8 +124,8 @@ func (t *tree) children(n ref) iter.Seq[ref] {
 func (t *tree) child(n ref, step string) ref {
 	switch t.kind(n) {
 	case kindObject:
-		for child := range t.children(n) {
-			if string(t.key(child)) == step {
+		for child, end := n+1, t.nodes[n].end; child < end; child = t.nodes[child].end {
+			if key := t.nodes[child].key; int(key.to-key.from) == len(step) && string(t.buf[key.from:key.to]) == step {
 				return child
 			}
 		}

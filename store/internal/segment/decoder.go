@@ -22,13 +22,16 @@ type Decoder struct {
 	// definitions are kept as bytes until they are used.
 	definitions [defKinds]map[int64][]byte
 	series      map[int64]*knownSeries
+	latest      *knownSeries
 	scratch     []byte
 }
 
 type knownSeries struct {
 	*message.Series
+	number int64
 	extras int
 	last   history
+	next   *knownSeries // as in seriesDefinition
 }
 
 // NewDecoder returns a decoder that knows no definitions yet.
@@ -60,7 +63,17 @@ func (d *Decoder) Origin() (message.ID, bool) {
 	return id, !in.bad
 }
 
-func (d *Decoder) seriesOf(number int64) (*knownSeries, error) {
+func (d *Decoder) seriesOf(number int64) (_ *knownSeries, err error) {
+	before := d.latest
+	if before != nil && before.next != nil && before.next.number == number {
+		d.latest = before.next
+	} else if d.latest, err = d.lookUp(number); before != nil {
+		before.next = d.latest
+	}
+	return d.latest, err
+}
+
+func (d *Decoder) lookUp(number int64) (*knownSeries, error) {
 	if s := d.series[number]; s != nil {
 		return s, nil
 	}
@@ -75,7 +88,7 @@ func (d *Decoder) seriesOf(number int64) (*knownSeries, error) {
 		return nil, err
 	}
 	_, _, extras := template.Definition()
-	s := &knownSeries{Series: d.pool.share(message.NewSeries(template, t)), extras: len(extras)}
+	s := &knownSeries{Series: d.pool.share(message.NewSeries(template, t)), number: number, extras: len(extras)}
 	d.series[number] = s
 	delete(d.definitions[defSeries], number)
 	return s, nil

@@ -29,6 +29,7 @@ type Encoder struct {
 	sources   map[string]*definition
 	templates map[*message.Template]*definition
 	series    map[*message.Series]*seriesDefinition
+	latest    *seriesDefinition
 	written   []*definition // in this frame
 
 	columns                          [columnCount]columnWriter
@@ -45,7 +46,10 @@ type definition struct {
 
 type seriesDefinition struct {
 	definition
+	of   *message.Series
 	last history
+	// next followed it last time. Tags repeat their order, so that usually spares a look-up.
+	next *seriesDefinition
 }
 
 // NewEncoder starts a segment.
@@ -119,12 +123,13 @@ func (e *Encoder) useSource(name string) int64 {
 }
 
 func (e *Encoder) useSeries(s *message.Series) *seriesDefinition {
-	d := e.series[s]
-	if d == nil {
-		d = &seriesDefinition{definition: definition{number: int64(len(e.series))}}
-		e.series[s] = d
-		e.pool.share(s)
+	var d *seriesDefinition
+	if before := e.latest; before != nil && before.next != nil && before.next.of == s {
+		d = before.next
+	} else if d = e.lookUp(s); before != nil {
+		before.next = d
 	}
+	e.latest = d
 	if e.due(&d.definition) {
 		template := numbered(e.templates, s.Template())
 		if e.due(template) {
@@ -132,6 +137,16 @@ func (e *Encoder) useSeries(s *message.Series) *seriesDefinition {
 		}
 		e.scratch = appendTag(binary.AppendUvarint(e.scratch[:0], uint64(template.number)), &s.Tag)
 		e.define(defSeries, &d.definition, e.scratch)
+	}
+	return d
+}
+
+func (e *Encoder) lookUp(s *message.Series) *seriesDefinition {
+	d := e.series[s]
+	if d == nil {
+		d = &seriesDefinition{definition: definition{number: int64(len(e.series))}, of: s}
+		e.series[s] = d
+		e.pool.share(s)
 	}
 	return d
 }
