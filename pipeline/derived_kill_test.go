@@ -16,6 +16,7 @@ import (
 	"github.com/taglift/taglift/internal/testenv"
 	"github.com/taglift/taglift/message"
 	"github.com/taglift/taglift/store"
+	"github.com/taglift/taglift/stream"
 	"github.com/taglift/taglift/tag"
 )
 
@@ -70,10 +71,10 @@ func storeBacklog(t *testing.T, p *plant) {
 	endBacklog(t, g)
 }
 
-// endBacklog shows that the gateway ran on in silence, as the time for which it
+// endBacklog has the gateway run on in silence until two hours ago, as the time for which it
 // was down closes nothing.
 func endBacklog(t *testing.T, g *Gateway) {
-	feedDirectly(t, g, message.Message{Source: "feed", Received: time.Now().Add(-2 * time.Hour).UnixNano()})
+	g.steps.add(stream.ClockStep{Before: time.Now().Add(-2 * time.Hour).UnixNano(), By: 1, Down: true})
 	check(t, g.Close())
 }
 

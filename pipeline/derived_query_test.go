@@ -233,5 +233,5 @@ func storeLiftedBacklog(t *testing.T, p *plant, commits int) {
 		check(t, g.store.Log("plant").Append(store.Entry{Messages: commit}))
 		check(t, g.store.Sync(t.Context()))
 	}
-	check(t, g.Close())
+	endBacklog(t, g)
 }

@@ -18,14 +18,14 @@ export function Rules() {
 
 function List({ counted }: { counted: Counted[] }) {
   const admin = useAdmin();
-  const [editing, setEditing] = useState<number>();
+  const [editing, setEditing] = useState<number | "new">();
   const [deleting, setDeleting] = useState<number>();
   const action = useAction();
   const rules = counted.map((c) => c.rule);
   const save = (list: Rule[]) => send("PUT", "/draft/config/rules", { value: list.length ? list : null });
   const swap = (a: number, b: number) => action.busy || action.run(() => save(rules.map((rule, i) => (i === a ? rules[b] : i === b ? rules[a] : rule) ?? rule)));
   const add = admin && (
-    <Button kind="primary" icon="plus" onClick={() => setEditing(rules.length)}>
+    <Button kind="primary" icon="plus" onClick={() => setEditing("new")}>
       Add a rule
     </Button>
   );
@@ -65,7 +65,7 @@ function List({ counted }: { counted: Counted[] }) {
           </Table>
         </Card>
       )}
-      {editing !== undefined && <RuleDialog rules={rules} index={editing} onClose={() => setEditing(undefined)} />}
+      {editing !== undefined && <RuleDialog rules={rules} index={editing === "new" ? rules.length : editing} onClose={() => setEditing(undefined)} />}
       {deleting !== undefined && (
         <Confirm danger title={`Delete rule ${deleting + 1}?`} verb="Delete" onConfirm={() => save(rules.filter((_, i) => i !== deleting))} onClose={() => setDeleting(undefined)}>
           <p>
