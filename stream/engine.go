@@ -192,6 +192,15 @@ func (e *Engine) firstDue(limit int64) (silent int, isSilence bool, due int64) {
 // Tick says that every message received up to now has been added, and yields what
 // the quiet tags have had open for long enough.
 func (e *Engine) Tick(now int64) {
+	for _, s := range e.steps { // What was due before a downtime came about before it.
+		if s.Down && e.clock.Started && e.clock.Shown(e.clock.Now) < s.Before && s.Before < now {
+			e.advance(s.Before)
+		}
+	}
+	e.advance(now)
+}
+
+func (e *Engine) advance(now int64) {
 	before := e.clock.Now
 	e.clock.Read(now, e.steps)
 	until := e.clock.Now
