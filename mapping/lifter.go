@@ -98,16 +98,18 @@ func (l *Lifter) Lift(lifted []message.Reading, readings []tag.Reading, a *Arriv
 		if t.state == unheard {
 			delete(l.recalled, t.place)
 		}
-		out := l.stamp(t, in, a)
-		if !l.admit(t, &out, a) {
+		// It is filled in place, which is much faster than copying it there.
+		lifted = append(lifted, message.Reading{})
+		out := &lifted[len(lifted)-1]
+		if l.stamp(out, t, in, a); !l.admit(t, out, a) {
+			lifted = lifted[:len(lifted)-1]
 			continue
 		}
 		if template := t.series.Template(); template != extrasOf {
 			extras, extrasOf = bindExtras(template, a.Properties), template
 		}
 		out.Extra = extras
-		lifted = append(lifted, out)
-		if l.counts.Readings++; t.staleAt != 0 && t.endsStale(&out, a) {
+		if l.counts.Readings++; t.staleAt != 0 && t.endsStale(out, a) {
 			lifted = append(lifted, t.last)
 		}
 	}
@@ -128,8 +130,8 @@ func (l *Lifter) Bind(readings []message.Reading, received int64) {
 }
 
 // stamp gives a reading its value, time and quality.
-func (l *Lifter) stamp(t *liveTag, in *tag.Reading, a *Arrival) message.Reading {
-	out := message.Reading{Series: t.series, Value: in.Value, Quality: in.Quality, Status: in.Status}
+func (l *Lifter) stamp(out *message.Reading, t *liveTag, in *tag.Reading, a *Arrival) {
+	out.Series, out.Value, out.Quality, out.Status = t.series, in.Value, in.Quality, in.Status
 	if t.transform != nil {
 		value, err := t.transform.Apply(in.Value)
 		if out.Value = value; err != nil {
@@ -145,13 +147,12 @@ func (l *Lifter) stamp(t *liveTag, in *tag.Reading, a *Arrival) message.Reading 
 	}
 	var ok bool
 	if out.Time, ok = message.UnixNano(in.Time); ok {
-		return out
+		return
 	}
-	stampOnReceipt(&out, a)
+	stampOnReceipt(out, a)
 	if in.Historical || !in.Time.IsZero() {
-		degrade(&out, tag.Uncertain)
+		degrade(out, tag.Uncertain)
 	}
-	return out
 }
 
 // stampOnReceipt gives a reading the gateway's time, and says in its quality if

@@ -33,6 +33,11 @@ func appendStamped(b []byte, id *ID, r *Reading, digits, lexical []byte) []byte 
 // observationHash ends an observation's IRI. It is part of the gateway's
 // output, so it never changes; docs/templates.md defines it.
 func observationHash(id *ID, r *Reading, lexical []byte) uint32 {
+	if r.Quality == tag.Good && r.Status == 0 && r.Flags&OnReceipt == 0 {
+		// The usual tail is the datatype between zeros, each of which only multiplies.
+		const prime, sixZeros = 16777619, 16777619 * 16777619 * 16777619 * 16777619 * 16777619 * 16777619 % (1 << 32)
+		return fnv32(fnv32(2166136261, lexical)*prime, datatypes[r.Value.Kind()]) * sixZeros
+	}
 	var buf [40]byte
 	tail := append(buf[:0], 0)
 	tail = append(tail, datatypes[r.Value.Kind()]...)
@@ -47,9 +52,9 @@ func observationHash(id *ID, r *Reading, lexical []byte) uint32 {
 }
 
 // fnv32 continues a 32-bit FNV-1a hash.
-func fnv32(h uint32, data []byte) uint32 {
-	for _, c := range data {
-		h = (h ^ uint32(c)) * 16777619
+func fnv32[T string | []byte](h uint32, data T) uint32 {
+	for i := range len(data) {
+		h = (h ^ uint32(data[i])) * 16777619
 	}
 	return h
 }

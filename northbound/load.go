@@ -61,6 +61,9 @@ func (l *load) halfway() bool {
 func (f *Forwarder) fill(l *lane) {
 	a := l.account
 	l.profile = profileOf(a.feed)
+	if reader, ok := l.reader.(interface{ Recycle() }); ok { // as the store's is
+		reader.Recycle()
+	}
 	most, size := f.settings.MaxInFlight, f.settings.MaxInFlightSize
 	l.leap(uint64(most))
 	if b := f.settings.Batch; b != nil {

@@ -38,7 +38,7 @@ func (l *Log) groupFor(size int64) *group {
 		if last := len(l.spares) - 1; last >= 0 {
 			l.filling, l.spares = l.spares[last], l.spares[:last]
 		} else {
-			l.filling = &group{log: l}
+			l.filling = &group{log: l, readings: make([]message.Reading, 0, l.lastReadings)}
 		}
 		l.store.pending.groups = append(l.store.pending.groups, l.filling)
 	}
@@ -62,12 +62,13 @@ func (g *group) add(e Entry, size int64) {
 
 // recycle keeps a written group's buffers for its log's next one.
 func (s *Store) recycle(g *group) {
+	readings := len(g.readings)
 	clear(g.messages)
 	clear(g.readings)
 	*g = group{log: g.log, messages: g.messages[:0], readings: g.readings[:0]}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(g.log.spares) < 2 { // One fills while another is written.
+	if g.log.lastReadings = readings; len(g.log.spares) < 2 { // One fills while another is written.
 		g.log.spares = append(g.log.spares, g)
 	}
 }

@@ -13,14 +13,15 @@ type Log struct {
 	name  string
 
 	// Guarded by the store's mu.
-	segments []segmentFile // oldest first
-	size     int64         // of the segments
-	end      uint64        // the offset after the last durable message
-	grown    chan struct{} // closed when end grows
-	cursors  map[string]*Cursor
-	filling  *group // the pending group that entries join
-	spares   []*group
-	whenFull WhenFull
+	segments     []segmentFile // oldest first
+	size         int64         // of the segments
+	end          uint64        // the offset after the last durable message
+	grown        chan struct{} // closed when end grows
+	cursors      map[string]*Cursor
+	filling      *group // the pending group that entries join
+	lastReadings int    // of the group that was written last
+	spares       []*group
+	whenFull     WhenFull
 
 	// Used only by the goroutine that commits.
 	drops   uint64    // segments deleted while a cursor needed them

@@ -25,6 +25,7 @@ type Reader struct {
 	note     []byte
 	failures int
 	onDamage func(Damage)
+	room     segment.Room
 
 	segment string // the name of file
 	file    disk.File
@@ -43,6 +44,10 @@ func (r *Reader) Offset() uint64 { return r.offset }
 
 // Note returns the Entry.Notes that were committed with the last batch.
 func (r *Reader) Note() []byte { return r.note }
+
+// Recycle says that no batch but the latest is in use, so that their memory may be
+// used again. A caller that keeps batches never calls it, and any other keeps calling.
+func (r *Reader) Recycle() { r.room.Reclaim() }
 
 // Close releases the open file. The reader may still be used.
 func (r *Reader) Close() error {
@@ -122,6 +127,7 @@ func (r *Reader) open(seg segmentFile) error {
 		return err
 	}
 	r.segment, r.decoder = seg.file, segment.NewDecoder(r.scanner.Header, &r.log.store.pool)
+	r.decoder.Room = &r.room
 	if r.scanner.HeaderDamaged {
 		r.lose(r.offset, Damage{Segment: seg.file, Bytes: min(seg.size, segment.HeaderSize), Cause: "the header is damaged"})
 	}

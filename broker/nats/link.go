@@ -58,6 +58,7 @@ func (d *Dialer) Connect(ctx context.Context) (*Link, error) {
 	a := &attempt{ctx: ctx}
 	conn, err := nats.Connect(d.urls, append(slices.Clip(d.options),
 		nats.NoReconnect(), nats.SetCustomDialer(a), nats.SkipHostLookup(), nats.Timeout(answerTimeout),
+		nats.WriteBufferSize(256<<10), // A message of 100 readings fills the usual one.
 		// The forwarder's deadlines decide, as they allow for a slow link.
 		nats.FlusherTimeout(0), nats.PingInterval(time.Hour),
 		nats.ClosedHandler(func(*nats.Conn) { close(l.closed) }),

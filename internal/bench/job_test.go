@@ -65,16 +65,16 @@ func BenchmarkFlatOut(b *testing.B) {
 		values, onDisk   int
 		ofDisk, ofMemory float64
 	}{
-		{array, 1_000_000, 20_000, 1.0 / 100, 1.0 / 6},
+		{array, 3_000_000, 20_000, 1.0 / 100, 1.0 / 6},
 		{single, 60_000, 20_000, 1.0 / 5, 1},
-		{wide, 1_000_000, 500_000, 1.0 / 4, 2.0 / 3},
+		{wide, 3_000_000, 500_000, 1.0 / 4, 2.0 / 3},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			contest(b, "flat out, "+c.name,
 				contender{"gateway", job(gatewayOnMQTT, c.shape, c.values, 0), 0},
 				contender{"telegraf-disk", job(telegrafOnMQTT("disk"), c.shape, c.onDisk, 0), c.ofDisk},
 				contender{"telegraf-memory", job(telegrafOnMQTT("memory"), c.shape, min(c.values, 15*c.onDisk), 0), c.ofMemory},
-				contender{"ekuiper", job(kuiperOnMQTT, c.shape, min(c.values, 5*c.onDisk), 0), 0},
+				contender{"ekuiper", job(kuiperOnMQTT, c.shape, min(c.values, 3*c.onDisk), 0), 0},
 				contender{"floor", floorOf(c.shape, c.values), 0})
 		})
 	}

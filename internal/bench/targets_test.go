@@ -134,7 +134,8 @@ func BenchmarkStart(b *testing.B) {
 
 // BenchmarkGrowth compares the CPU seconds of one size with those of ten times that.
 func BenchmarkGrowth(b *testing.B) {
-	pass := func(b *testing.B, tags, sinks, values int) float64 {
+	// With warm, the start and each tag's first two values, which bring its context, are left out.
+	pass := func(b *testing.B, tags, sinks, values int, warm bool) float64 {
 		source, clouds := startPlant(b, recordsOf("", 100, tags)), make([]*cloud, sinks)
 		var all strings.Builder
 		for n := range clouds {
@@ -142,18 +143,26 @@ func BenchmarkGrowth(b *testing.B) {
 			all.WriteString(clouds[n].sink(fmt.Sprint("cloud", n), ""))
 		}
 		p := newProgram(b).table(tags, "°C").run("tags: tags.csv\n" + source.source() + "sinks:\n" + all.String())
-		source.send(values, 0)
-		for _, c := range clouds {
-			c.awaitAll(values)
+		send := func(values int) float64 {
+			source.send(values, 0)
+			for _, c := range clouds {
+				c.awaitAll(source.sent)
+			}
+			return p.cpu()
 		}
-		return p.cpu()
+		if warm {
+			before := send(2 * tags)
+			return send(values) - before
+		}
+		return send(values)
 	}
 	for _, c := range []struct {
 		name string
 		cost func(b *testing.B, times int) float64
 	}{
-		{"tags", func(b *testing.B, times int) float64 { return pass(b, 10_000*times, 1, 200_000*times) }},
-		{"sinks", func(b *testing.B, times int) float64 { return pass(b, 1000, times, 200_000) }},
+		{"tags", func(b *testing.B, times int) float64 { return pass(b, 10_000*times, 1, 200_000*times, false) }},
+		{"known tags", func(b *testing.B, times int) float64 { return pass(b, 10_000*times, 1, 200_000*times, true) }},
+		{"sinks", func(b *testing.B, times int) float64 { return pass(b, 1000, times, 200_000, false) }},
 		{"backlog", func(b *testing.B, times int) float64 { _, cpu := drain(b, array, 300_000*times, false); return cpu }},
 	} {
 		small, _ := once(b, c.name, func(b *testing.B) float64 { return c.cost(b, 1) })

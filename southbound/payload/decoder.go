@@ -149,9 +149,9 @@ func (d *Decoder) leaf(n ref, stamp *tag.Reading) {
 		return
 	}
 	known := d.addresses.find(path)
-	d.readings = append(d.readings, *stamp)
+	d.readings = append(d.readings, tag.Reading{})
 	r := &d.readings[len(d.readings)-1]
-	r.Address = known.address
+	r.Address, r.Time, r.Quality, r.Status = known.address, stamp.Time, stamp.Quality, stamp.Status
 	var err error
 	if k := d.kind(n); known.isText && (k == kindLoose || k == kindNumber) {
 		r.Value = tag.String(string(d.text(n))) // A lot number keeps its zeros.

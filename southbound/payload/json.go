@@ -114,7 +114,8 @@ func (s *scanner) container(n ref, closer byte, depth int, w wanted) (err error)
 		return errTooDeep
 	}
 	s.at++
-	for first := true; s.peek() != closer; first = false {
+	first := closer != '}' || w != nil || !s.compactMembers()
+	for ; s.peek() != closer; first = false {
 		if !first {
 			if s.peek() != ',' {
 				return s.expected("a comma or " + string(closer))
@@ -144,6 +145,36 @@ func (s *scanner) container(n ref, closer byte, depth int, w wanted) (err error)
 	s.at++
 	s.close(n)
 	return nil
+}
+
+// compactMembers reads an object's first members, as long as they are numbers and
+// plain strings with no space around them, and reports whether there were any.
+// That is all that most devices send.
+func (s *scanner) compactMembers() (found bool) {
+	in := s.in
+	for at := s.at; len(s.nodes) < maxNodes && at < len(in) && in[at] == '"'; at++ {
+		key := span{int32(at + 1), int32(at + 1 + plainLength(in[at+1:]))}
+		if at = int(key.to) + 2; at >= len(in) || in[at-2] != '"' || in[at-1] != ':' {
+			break
+		}
+		if in[at] == '"' {
+			end := at + 1 + plainLength(in[at+1:])
+			if end == len(in) || in[end] != '"' {
+				break
+			}
+			s.add(kindString, key, span{int32(at + 1), int32(end)})
+			at = end + 1
+		} else if length := numberLength(in[at:]); length > 0 {
+			s.add(kindNumber, key, span{int32(at), int32(at + length)})
+			at += length
+		} else {
+			break
+		}
+		if s.at, found = at, true; at == len(in) || in[at] != ',' {
+			break
+		}
+	}
+	return found
 }
 
 // name reads a member's name and its colon.

@@ -73,11 +73,11 @@ func (r *records) within(p pointer) pointer { return slices.Concat(r.path, p) }
 func (d *Decoder) readRecords(stamp *tag.Reading) {
 	switch list := d.find(root, d.records.path); d.kind(list) {
 	case kindObject:
-		d.readRecord(list, -1, *stamp)
+		d.readRecord(list, -1, stamp)
 	case kindArray:
 		index := 0
 		for n := range d.children(list) {
-			d.readRecord(n, index, *stamp)
+			d.readRecord(n, index, stamp)
 			index++
 		}
 	default:
@@ -90,8 +90,8 @@ func (d *Decoder) readRecords(stamp *tag.Reading) {
 }
 
 // readRecord reads what it can of a record. index is -1 for one that is alone.
-func (d *Decoder) readRecord(n ref, index int, stamp tag.Reading) {
-	r := d.records
+func (d *Decoder) readRecord(n ref, index int, outer *tag.Reading) {
+	r, stamp := d.records, tag.Reading{Time: outer.Time, Quality: outer.Quality, Status: outer.Status}
 	d.path = d.path[:d.topicLength+1]
 	if r.name != nil {
 		name := d.text(d.take(n, r.name))

@@ -125,7 +125,7 @@ func (t *tree) child(n ref, step string) ref {
 	switch t.kind(n) {
 	case kindObject:
 		for child, end := n+1, t.nodes[n].end; child < end; child = t.nodes[child].end {
-			if key := t.nodes[child].key; int(key.to-key.from) == len(step) && string(t.buf[key.from:key.to]) == step {
+			if key := t.nodes[child].key; int(key.to-key.from) == len(step) && (step == "" || t.buf[key.from] == step[0]) && string(t.buf[key.from:key.to]) == step {
 				return child
 			}
 		}

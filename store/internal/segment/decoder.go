@@ -15,6 +15,9 @@ var ErrUndefined = errors.New("a definition that the frame needs is damaged")
 
 // Decoder turns the frames of one segment back into messages.
 type Decoder struct {
+	// Room may be nil.
+	Room *Room
+
 	epoch uint64
 	pool  *Pool
 	frame uint64 // counts decoded frames, from 1
@@ -118,7 +121,7 @@ func (d *Decoder) Decode(f Frame) (messages []message.Message, note []byte, err 
 	if err != nil {
 		return nil, nil, err
 	}
-	readings, err := b.allocateReadings(f.Count)
+	readings, err := b.allocateReadings(f.Count, d.Room)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -174,7 +177,7 @@ func (d *Decoder) openBody(f Frame) (*body, error) {
 }
 
 // allocateReadings makes room for the readings of all messages at once.
-func (b *body) allocateReadings(messages uint64) ([]message.Reading, error) {
+func (b *body) allocateReadings(messages uint64, room *Room) ([]message.Reading, error) {
 	counts := b.columns[colReadings]
 	var n, total int64
 	for range messages {
@@ -182,7 +185,7 @@ func (b *body) allocateReadings(messages uint64) ([]message.Reading, error) {
 			return nil, errMalformed
 		}
 	}
-	return make([]message.Reading, total), nil
+	return room.take(int(total)), nil
 }
 
 func (d *Decoder) decodeContent(b *body, m *message.Message) error {
