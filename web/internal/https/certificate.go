@@ -46,8 +46,8 @@ func (c *Certificates) Get(web config.Web, dir string) (*tls.Certificate, error)
 	ownPath := filepath.Join(dir, ownFile)
 	source := fmt.Sprint(web.Hosts, web.Cert, web.Key)
 	for _, path := range []string{web.Cert, web.Key, ownPath} {
-		if info, err := os.Stat(path); err == nil {
-			source += fmt.Sprint(info.ModTime(), info.Size())
+		if content, err := os.ReadFile(path); err == nil { // A renewed key may have the old one's time and size.
+			source += fmt.Sprint(sha256.Sum256(content))
 		}
 	}
 	if source == c.source {
