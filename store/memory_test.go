@@ -12,6 +12,7 @@ func TestAStreamInMemoryIsBoundedAndWritesNothing(t *testing.T) {
 		s.KeepInMemory("trial")
 		l := s.Log("trial")
 		extend(t, l, 100, 100_000)
+		synctest.Wait() // for the room that is made after the last commit
 		if numbers := numbersIn(t, l); len(numbers) > memorySize/100_000 || numbers[len(numbers)-1] != 99 || numbers[0] != l.First() {
 			t.Errorf("it keeps %v", numbers)
 		}

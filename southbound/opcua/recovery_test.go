@@ -249,8 +249,9 @@ func TestSilentSubscriptionOnALiveLinkIsRebuilt(t *testing.T) {
 func TestHealthyLinkIsNeverRebuilt(t *testing.T) {
 	t.Parallel()
 	p := sharedPlant(t, "count('Busy', 1000); add('Still', 'Int32', 1)")
-	// One subscription only ever has values, and the other only keep-alives.
-	busy, still := p.read("timeout: 8s", "Busy"), p.read("timeout: 8s", "Still")
+	// One subscription only ever has values, and the other only keep-alives. The server
+	// counts cycles for those, and skips short ones while the other tests keep it busy.
+	busy, still := p.read("timeout: 8s", "Busy"), p.start(p.config("security: none, every: 1s, timeout: 8s", "Still"))
 	busy.WaitReadings("", 24)
 	for _, run := range []*sourcetest.Run{busy, still} {
 		status := run.Supervisor.Status()
