@@ -75,7 +75,7 @@ func (s *Store) AddDeadLetter(ctx context.Context, d DeadLetter, durable func())
 	if d.Message != nil {
 		d.Payload, _ = message.NewRenderer(message.NQuads).AppendDocument(nil, d.Message) // N-Quads holds any message.
 		say(pMessage, rdf.IRI(d.Message.ID.String()))
-		say(pSegment, rdf.Literal(base64.StdEncoding.EncodeToString(segment.Marshal(d.Message, &s.pool)), xsdBase64))
+		say(pSegment, rdf.Literal(base64.StdEncoding.EncodeToString(segment.Marshal([]message.Message{*d.Message}, &s.pool)), xsdBase64))
 	}
 	s.mu.Lock()
 	limit := int(min(maxPayload, s.limits.deadLetterRoom()/8))
@@ -125,11 +125,15 @@ func (s *Store) readDeadLetter(m *message.Message) DeadLetter {
 			said[q.Predicate.Value()], _ = base64.StdEncoding.DecodeString(q.Object.Value())
 		}
 	}
-	return DeadLetter{
+	letter := DeadLetter{
 		Number: m.ID.Offset, Time: time.Unix(0, m.Received), Reason: string(said[pReason]),
 		Source: string(said[pSource]), Address: string(said[pAddress]), Sink: string(said[pSink]),
-		Payload: said[pPayload], Truncated: said[pTruncated] != nil, Message: segment.Unmarshal(said[pSegment], &s.pool),
+		Payload: said[pPayload], Truncated: said[pTruncated] != nil,
 	}
+	if held, err := segment.Unmarshal(said[pSegment], &s.pool); err == nil {
+		letter.Message = &held[0]
+	}
+	return letter
 }
 
 // RemoveDeadLetter takes a dead letter off the list.

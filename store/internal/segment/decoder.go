@@ -82,7 +82,6 @@ func (d *Decoder) lookUp(number int64) (*knownSeries, error) {
 	}
 	in := input{rest: d.definitions[defSeries][number]}
 	content, ok := d.definitions[defTemplate][int64(in.uint())]
-	t := in.tag()
 	if in.bad || !ok {
 		return nil, ErrUndefined
 	}
@@ -90,8 +89,12 @@ func (d *Decoder) lookUp(number int64) (*knownSeries, error) {
 	if err != nil {
 		return nil, err
 	}
+	series := d.pool.seriesOf(template, in.rest)
+	if series == nil {
+		return nil, ErrUndefined
+	}
 	_, _, extras := template.Definition()
-	s := &knownSeries{Series: d.pool.share(message.NewSeries(template, t)), number: number, extras: len(extras)}
+	s := &knownSeries{Series: series, number: number, extras: len(extras)}
 	d.series[number] = s
 	delete(d.definitions[defSeries], number)
 	return s, nil

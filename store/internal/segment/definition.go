@@ -84,10 +84,44 @@ func (in *input) tag() (t message.Tag) {
 // Pool lets the writer and all readers of a store share one copy of each
 // template and series. It is safe for concurrent use, and its zero value is ready.
 type Pool struct {
+	// Keep is how many series it knows by their definitions. That serves a reader
+	// of many small segments, each of which defines the same ones again.
+	Keep int
+
 	mu        sync.Mutex
 	templates map[string]*message.Template
 	series    map[[16]byte]weak.Pointer[message.Series]
 	sweepAt   int
+	kept      map[seriesText]*message.Series
+}
+
+type seriesText struct {
+	template *message.Template
+	tag      string
+}
+
+// seriesOf returns the series of a template and an encoded tag, or nil if that is malformed.
+func (p *Pool) seriesOf(template *message.Template, tag []byte) *message.Series {
+	p.mu.Lock()
+	s := p.kept[seriesText{template, string(tag)}]
+	p.mu.Unlock()
+	if s != nil {
+		return s
+	}
+	in := input{rest: tag}
+	t := in.tag()
+	if in.bad {
+		return nil
+	}
+	if s = p.share(message.NewSeries(template, t)); p.Keep > 0 {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if p.kept == nil || len(p.kept) >= p.Keep {
+			p.kept = map[seriesText]*message.Series{}
+		}
+		p.kept[seriesText{template, string(tag)}] = s
+	}
+	return s
 }
 
 func (p *Pool) template(data []byte) (*message.Template, error) {

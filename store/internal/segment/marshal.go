@@ -3,41 +3,50 @@ package segment
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
+	"io"
 
 	"github.com/taglift/taglift/message"
 )
 
-// Marshal returns a segment that holds one message under its own ID. The frame's
-// note has what a split part adds: its number, and each reading's Index.
-func Marshal(m *message.Message, pool *Pool) []byte {
-	note := binary.AppendUvarint(nil, uint64(m.ID.Part))
-	for i := range m.Readings {
-		note = binary.AppendUvarint(note, uint64(m.Readings[i].Index))
+// Marshal returns a segment of one frame, which holds messages of one epoch and
+// consecutive offsets under their own IDs. The frame's note has, for each, what a
+// split part adds: its number, and each reading's Index.
+func Marshal(messages []message.Message, pool *Pool) []byte {
+	var note []byte
+	for i := range messages {
+		m := &messages[i]
+		note = binary.AppendUvarint(note, uint64(m.ID.Part))
+		for j := range m.Readings {
+			note = binary.AppendUvarint(note, uint64(m.Readings[j].Index))
+		}
 	}
-	encoder := NewEncoder(Header{Epoch: m.ID.Epoch, Base: m.ID.Offset}, m.ID.Site, m.ID.Stream, pool)
-	return encoder.Append(nil, []message.Message{*m}, note)
+	id := messages[0].ID
+	return NewEncoder(Header{Epoch: id.Epoch, Base: id.Offset}, id.Site, id.Stream, pool).Append(nil, messages, note)
 }
 
-// Unmarshal undoes Marshal, and returns nil for anything else.
-func Unmarshal(data []byte, pool *Pool) *message.Message {
+// Unmarshal undoes Marshal.
+func Unmarshal(data []byte, pool *Pool) ([]message.Message, error) {
 	scanner, err := NewScanner(bytes.NewReader(data), Header{})
 	if err != nil {
-		return nil
+		return nil, err
 	}
 	f, err := scanner.Next(int64(len(data)))
-	if err != nil {
-		return nil
+	if errors.Is(err, io.EOF) || err == nil && f.Count == 0 {
+		return nil, errMalformed
+	} else if err != nil {
+		return nil, err
 	}
 	decoder := NewDecoder(scanner.Header, pool)
 	decoder.Learn(f)
 	messages, note, err := decoder.Decode(f)
-	if err != nil {
-		return nil
+	in := input{rest: note}
+	for i := range messages {
+		m := &messages[i]
+		m.ID.Part = int(in.uint())
+		for j := range m.Readings {
+			m.Readings[j].Index = uint16(in.uint())
+		}
 	}
-	m, in := &messages[0], input{rest: note}
-	m.ID.Part = int(in.uint())
-	for i := range m.Readings {
-		m.Readings[i].Index = uint16(in.uint())
-	}
-	return m
+	return messages, err
 }

@@ -121,7 +121,7 @@ func TestTheDeepestTermIsReadBack(t *testing.T) {
 		term = rdf.TripleTerm(rdf.Triple{Object: term})
 	}
 	m := &message.Message{Quads: []rdf.Quad{{Object: term}}}
-	if got := Unmarshal(Marshal(m, new(Pool)), new(Pool)); !reflect.DeepEqual(got, m) {
+	if got, err := Unmarshal(Marshal([]message.Message{*m}, new(Pool)), new(Pool)); err != nil || !reflect.DeepEqual(got, []message.Message{*m}) {
 		t.Error("the message came back changed")
 	}
 }
