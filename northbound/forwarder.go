@@ -184,7 +184,7 @@ func (f *Forwarder) adopt(traits Traits) {
 	o := pack.Options{
 		Format: f.settings.Format, MaxSize: traits.MaxRecord, Entries: traits.LogEntries, TagGraphs: traits.TagGraphs,
 		Wrapping: message.Wrapping{Skolemize: f.settings.Skolemize, Envelope: f.settings.Envelope},
-		Key:      func(_, _, _ string) string { return "" },
+		Key:      func(_, _, _ string) string { return "" }, Encode: traits.Encode,
 	}
 	for _, a := range f.accounts {
 		o.Reserve = max(o.Reserve, len(profileOf(a.feed)))

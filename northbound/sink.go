@@ -5,6 +5,8 @@ import (
 	"errors"
 	"log/slog"
 	"time"
+
+	"github.com/taglift/taglift/message"
 )
 
 // Sink writes to one broker. It neither retries nor reconnects: the forwarder
@@ -69,6 +71,9 @@ type Traits struct {
 	// TagGraphs is for a sink that replaces a tag's context when it changes. In a
 	// context, each tag's statements are then in a graph named by the tag's IRI.
 	TagGraphs bool
+	// Encode is for a sink that takes messages factored, and not as RDF. It makes a
+	// record's Body from its messages, which it must not keep. No context is sent.
+	Encode func([]*message.Message) []byte
 }
 
 // Record is one broker message: an RDF Message, a part of one, a context, or a

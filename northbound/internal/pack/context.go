@@ -74,6 +74,9 @@ func (d *Described) replace(old description) {
 // Describe returns the context that must go ahead of a piece, under its key.
 // It is one piece, unless that would be too large or there is nothing to say.
 func (p *Packer) Describe(d *Described, piece *Piece) []*Piece {
+	if p.options.Encode != nil {
+		return nil
+	}
 	var series []*message.Series
 	var occasion string
 	for i := range piece.message.Readings {

@@ -28,6 +28,8 @@ type Options struct {
 	Entries bool
 	// TagGraphs puts each tag's context in a graph of its own.
 	TagGraphs bool
+	// Encode, if it is set, makes each parcel's body in place of any text.
+	Encode func([]*message.Message) []byte
 	// BatchMessages and BatchSize bound a batch; 0 messages for no batches.
 	BatchMessages, BatchSize int
 	Encoding                 string // "", "gzip" or "zstd"
@@ -61,13 +63,14 @@ type Piece struct {
 	of      int    // the number of its item's parts; -1 if cut again after a refusal
 	layout  string // under which it was cut
 	text    []byte
+	guess   int // of its share of a body that Encode makes
 }
 
 // Part returns the piece's number within its item, or 0 if it is the whole.
 func (p *Piece) Part() int { return p.message.ID.Part }
 
-// Size returns the length of the piece's text.
-func (p *Piece) Size() int { return len(p.text) }
+// Size returns the length of the piece's text, or about that of its encoding.
+func (p *Piece) Size() int { return len(p.text) + p.guess }
 
 // Packer is not safe for concurrent use.
 type Packer struct {
@@ -83,7 +86,7 @@ type Packer struct {
 // New returns a packer.
 func New(o Options) *Packer {
 	p := &Packer{options: o, learned: math.MaxInt, renderer: message.NewRenderer(o.Format)}
-	p.options.Entries = o.Entries || o.BatchMessages > 0
+	p.options.Entries = (o.Entries || o.BatchMessages > 0) && o.Encode == nil
 	p.SetMaxSize(o.MaxSize)
 	return p
 }
@@ -183,7 +186,10 @@ func (p *Packer) halve(pieces []*Piece, item *Item, key string, readings []messa
 // render gives a piece its text or its Err. It reports false instead
 // if the piece is divisible and larger than size.
 func (p *Packer) render(piece *Piece, size int, divisible bool) bool {
-	piece.id = piece.message.ID.String()
+	if piece.id = piece.message.ID.String(); p.options.Encode != nil {
+		piece.guess = guessSize(piece.message)
+		return true
+	}
 	b, m := p.scratch[:0], p.options.Wrapping.Apply(piece.message)
 	if p.options.Entries {
 		b, piece.Err = p.renderer.AppendToLog(b, m)

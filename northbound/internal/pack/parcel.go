@@ -59,6 +59,9 @@ func (p *Packer) single(piece *Piece) *Parcel {
 	if p.options.Entries {
 		parcel.ContentType = p.options.Format.LogMediaType()
 	}
+	if p.options.Encode != nil {
+		parcel.Body = p.encode(parcel.Pieces)
+	}
 	if piece.of > 0 {
 		manifest := ledger.Manifest{Layout: piece.layout}
 		manifest.Add(piece.message.ID, piece.of)
@@ -78,7 +81,7 @@ type batch struct {
 }
 
 func (p *Packer) fits(b *batch, piece *Piece) bool {
-	text := b.text + len(piece.text)
+	text := b.text + piece.Size()
 	if piece.Item != nil && b.last != nil && piece.message.ID.Epoch != b.last.message.ID.Epoch {
 		return false
 	}
@@ -88,7 +91,7 @@ func (p *Packer) fits(b *batch, piece *Piece) bool {
 
 func (b *batch) add(piece *Piece, envelope int) {
 	b.pieces = append(b.pieces, piece)
-	b.text, b.envelope = b.text+len(piece.text), max(b.envelope, envelope)
+	b.text, b.envelope = b.text+piece.Size(), max(b.envelope, envelope)
 	if piece.Item == nil {
 		return
 	}
@@ -125,10 +128,14 @@ func (p *Packer) seal(b *batch) *Parcel {
 			hash.Write([]byte(piece.id + piece.Occasion + "\n"))
 		}
 	}
+	parcel.ID = message.Namespace + "batch:" + hex.EncodeToString(hash.Sum(nil)[:16])
+	if p.options.Encode != nil {
+		parcel.Body = p.encode(b.pieces)
+		return parcel
+	}
 	if p.options.Format == message.Jelly && len(b.pieces) > 1 && !p.wraps() {
 		log = p.shareTables(log, b.pieces)
 	}
-	parcel.ID = message.Namespace + "batch:" + hex.EncodeToString(hash.Sum(nil)[:16])
 	parcel.Body, p.scratch = p.squeezer.squeeze(p.options.Encoding, log), log
 	return parcel
 }
