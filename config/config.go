@@ -38,6 +38,8 @@ type Config struct {
 	Query    Query              `yaml:"query"`
 	// Shapes are files, and the names of built-in templates.
 	Shapes []string `yaml:"shapes"`
+	// Central is set in the file of a worker of the central tier.
+	Central *Central `yaml:"central"`
 	// Rest is the whole file, and decodes the keys of the mapping.
 	Rest *Section `yaml:",rest"`
 
@@ -161,7 +163,9 @@ func (c *Config) checkStore() {
 }
 
 func (c *Config) checkSources() {
-	if !c.Rest.Has("sources") && !c.Rest.Has("sql") {
+	if c.Central != nil {
+		c.checkCentral()
+	} else if !c.Rest.Has("sources") && !c.Rest.Has("sql") {
 		c.Rest.Errorf("sources", "at least one source is required; write `sources: {}` to add them in the web UI")
 	} else if len(c.Sources) == 0 {
 		c.Rest.Warnf("sources", "there is no source yet, so nothing is collected")
@@ -193,6 +197,9 @@ func (s *Source) check(name string) {
 // StreamNames returns every stream that something writes.
 func (c *Config) StreamNames() []string {
 	names := append(slices.Collect(maps.Keys(c.Streams)), DeadLetterStream)
+	if c.Central != nil {
+		names = append(names, DefaultStream)
+	}
 	for _, s := range c.Sources {
 		names = append(names, s.To)
 	}
@@ -214,7 +221,7 @@ func (c *Config) checkFrom(key string, from []string) []string {
 			c.Rest.Errorf(key, "%s is given twice", name)
 		} else if c.Sources[name].Temporary() && !isTrial {
 			c.Rest.Errorf(key, "the stream %s is temporary, so only a trial can read it", name)
-		} else if (len(c.Sources) > 0 || c.Rest.Has("sql") && name != DefaultStream) && !c.incomplete && !slices.Contains(c.StreamNames(), name) {
+		} else if (len(c.Sources) > 0 || c.Central != nil || c.Rest.Has("sql") && name != DefaultStream) && !c.incomplete && !slices.Contains(c.StreamNames(), name) {
 			c.Rest.Errorf(key, "nothing writes a stream %q%s", name, suggest.Hint(name, c.StreamNames()))
 		}
 	}

@@ -7,6 +7,7 @@
 package message
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/taglift/taglift/rdf"
@@ -107,3 +108,8 @@ type Batch struct {
 
 // IsEmpty reports whether the batch covers no offset.
 func (b Batch) IsEmpty() bool { return b.Dropped+b.Damaged == 0 && len(b.Messages) == 0 }
+
+// IsGap reports whether the message tells of a time from which readings may be missing.
+func (m *Message) IsGap() bool {
+	return slices.ContainsFunc(m.Quads, func(q rdf.Quad) bool { return q.Object == rdf.IRI(Namespace+"Gap") })
+}

@@ -208,9 +208,13 @@ func (l Loader) planSink(c *config.Config, name string, connector northbound.Con
 	}
 	c.Sinks[name].Options.Decode(&common)
 	common.Check(common.Rest)
-	return &sinkPlan{c.Sinks[name], common.Settings, connector.New(northbound.Setup{
+	p := &sinkPlan{c.Sinks[name], common.Settings, connector.New(northbound.Setup{
 		Name: name, Site: c.Site.ID, Options: common.Rest, Settings: common.Settings, Log: l.Log.With("sink", name),
 	}), tlsCertificates(c.Sinks[name].Options, "tls")}
+	if _, ok := p.sink.(timeKeeper); ok {
+		p.fitTimeKeeper()
+	}
+	return p
 }
 
 // Source returns one of the plan's sources, or nil.

@@ -39,6 +39,9 @@ func (g *Gateway) newSink(name string, p *sinkPlan) *sink {
 		f := g.newFeed(name, p, g.store.Log(stream), log)
 		s.feeds, feeds = append(s.feeds, f), append(feeds, f)
 	}
+	if keeper, ok := p.sink.(timeKeeper); ok {
+		keeper.KeepTime(g.timeOf(s.feeds[0]))
+	}
 	s.calls = &timedSink{Sink: p.sink, log: log}
 	s.forwarder = northbound.NewForwarder(s.calls.withAbilities(), p.settings, feeds, log)
 	return s

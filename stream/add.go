@@ -59,7 +59,7 @@ func (e *Engine) Add(m *message.Message) {
 // gapIn reports whether a message is a gap, and whether of its whole source. A
 // gap of one part comes with Stale or Uncertain readings of that part's tags.
 func gapIn(m *message.Message) (isGap, ofSource bool) {
-	isGap = slices.ContainsFunc(m.Quads, func(q rdf.Quad) bool { return q.Object == rdf.IRI(message.Namespace+"Gap") })
+	isGap = m.IsGap()
 	return isGap, isGap && !slices.ContainsFunc(m.Quads, func(q rdf.Quad) bool { return q.Predicate == rdf.IRI(message.Namespace+"address") })
 }
 

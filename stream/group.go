@@ -33,6 +33,13 @@ type known struct {
 	discarded bool
 }
 
+// MixesAssets reports whether a group may hold the tags of several assets.
+func (d *Definition) MixesAssets() bool { return !d.grouping.Tag && !d.grouping.Asset }
+
+// AssetKey is the same for all the tags that `group_by: asset` can bring together.
+// A tag without an asset is with the others of its folder.
+func AssetKey(t *message.Tag) string { return cmp.Or(t.Asset, localName(t.Feature), path.Dir(t.Name)) }
+
 func assetOf(t *message.Tag) string { return cmp.Or(t.Asset, t.Feature) }
 
 func propertyOf(t *message.Tag) string { return cmp.Or(t.PropertyLabel, localName(t.Property)) }
@@ -47,9 +54,8 @@ func (by grouping) groupOf(t *message.Tag) *message.Tag {
 	g := &message.Tag{Site: t.Site, Base: t.Base}
 	var parts []string
 	if by.Asset {
-		// A tag without an asset is with the others of its folder.
 		g.Asset, g.Feature, g.Origin = t.Asset, t.Feature, t.Feature
-		parts = append(parts, cmp.Or(t.Asset, localName(t.Feature), path.Dir(t.Name)))
+		parts = append(parts, AssetKey(t))
 	}
 	if by.Property {
 		if t.Property == "" {
