@@ -5,6 +5,7 @@ package taglift
 import (
 	"os"
 
+	"github.com/taglift/taglift/fleet/central"
 	"github.com/taglift/taglift/internal/cli"
 	"github.com/taglift/taglift/internal/health"
 	"github.com/taglift/taglift/northbound"
@@ -48,7 +49,7 @@ func Main(extra ...Connectors) int {
 		Sinks: []northbound.Connector{
 			nats.Connector(), kinesis.Connector(), amqp.Connector(), amqp1.Connector(),
 			mqttsink.Connector(), redissink.Connector(), kafkasink.Connector(), httpsink.Connector(), sparql.Connector(),
-			file.Connector(), file.Stdout(os.Stdout),
+			file.Connector(), file.Stdout(os.Stdout), central.Sink(),
 		},
 	}
 	for _, c := range extra {

@@ -14,8 +14,12 @@ import (
 
 // Metrics returns what /metrics shows of a gateway and its process.
 func Metrics(status func() pipeline.Status) prometheus.Gatherer {
+	return withProcess(collector(status))
+}
+
+func withProcess(own prometheus.Collector) prometheus.Gatherer {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collector(status), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(own, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return registry
 }
 

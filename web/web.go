@@ -64,12 +64,13 @@ func NewServer(log *slog.Logger) *Server {
 	s := &Server{mux: http.NewServeMux(), console: log}
 	s.log = s.logs.Tee(log)
 	s.certificates.Log = s.log
-	handleHealth(s.mux, func() (none pipeline.Status) {
+	status := func() (none pipeline.Status) {
 		if a := s.attached.Load(); a != nil {
 			return a.gateway.Status()
 		}
 		return none
-	})
+	}
+	handleHealth(s.mux, Metrics(status), func() []string { now := status(); return now.NotReady() })
 	s.mux.Handle(api.Prefix+"/", s.private(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if a := s.attached.Load(); a != nil {
 			a.api.ServeHTTP(w, r)

@@ -21,6 +21,11 @@ type checkCommand struct {
 }
 
 func (c *checkCommand) Run(e *env) error {
+	if loader, tier, err := c.tier(e, e.quiet); err != nil {
+		return err
+	} else if tier != nil {
+		return c.checkTier(e, loader.Path, tier)
+	}
 	loader, plan, err := c.load(e, e.quiet, true)
 	if err != nil {
 		return err

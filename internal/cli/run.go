@@ -24,12 +24,6 @@ func (c *runCommand) Run(e *env) error {
 	// A reader of standard output that goes away is one sink's failure.
 	signal.Ignore(syscall.SIGPIPE)
 
-	server := web.NewServer(e.log)
-	exporter := otlp.New(os.Getenv, version(), server.Log())
-	loader, plan, err := c.load(e, exporter.Trace(server.Log()), false)
-	if err != nil {
-		return err
-	}
 	if c.Profile != "" {
 		stop, err := startProfiles(c.Profile)
 		if err != nil {
@@ -46,6 +40,19 @@ func (c *runCommand) Run(e *env) error {
 				e.log.Error("cannot write the profiles", "error", err)
 			}
 		})
+	}
+	if loader, tier, err := c.tier(e, e.log); err != nil {
+		return err
+	} else if tier != nil {
+		daemon.RunWorker(e.ctx, loader, tier, reload)
+		return nil
+	}
+
+	server := web.NewServer(e.log)
+	exporter := otlp.New(os.Getenv, version(), server.Log())
+	loader, plan, err := c.load(e, exporter.Trace(server.Log()), false)
+	if err != nil {
+		return err
 	}
 	daemon.SpareMemory()
 	export := func(ctx context.Context, g *pipeline.Gateway) {

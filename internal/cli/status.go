@@ -20,6 +20,11 @@ type statusCommand struct {
 }
 
 func (c *statusCommand) Run(e *env) error {
+	if _, tier, err := c.tier(e, e.quiet); err != nil {
+		return err
+	} else if tier != nil {
+		return c.showTier(e, tier)
+	}
 	return c.withGateway(e, func(client *control.Client) error {
 		s, err := client.Status(e.ctx)
 		if err != nil {
@@ -33,7 +38,7 @@ func (c *statusCommand) Run(e *env) error {
 		v.printSources()
 		v.printStreams()
 		v.printSinks()
-		v.printProblems()
+		printProblems(v.w, v.Problems())
 		return nil
 	})
 }
@@ -129,20 +134,19 @@ func (v *statusView) printSinks() {
 	_ = t.flush()
 }
 
-func (v *statusView) printProblems() {
-	problems := v.Problems()
+func printProblems[P any](w io.Writer, problems []P) {
 	if len(problems) > 0 {
-		fmt.Fprintln(v.w, "\nProblems:")
+		fmt.Fprintln(w, "\nProblems:")
 	}
 	for _, problem := range problems[:min(len(problems), maxProblemsShown)] {
 		indent := "- "
-		for line := range strings.SplitSeq(problem.String(), "\n") {
-			fmt.Fprintln(v.w, indent+plain(line))
+		for line := range strings.SplitSeq(fmt.Sprint(problem), "\n") {
+			fmt.Fprintln(w, indent+plain(line))
 			indent = "  "
 		}
 	}
 	if more := len(problems) - maxProblemsShown; more > 0 {
-		fmt.Fprintf(v.w, "- and %d more, which --json shows\n", more)
+		fmt.Fprintf(w, "- and %d more, which --json shows\n", more)
 	}
 }
 

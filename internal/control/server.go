@@ -45,6 +45,16 @@ func Handler(g *pipeline.Gateway, loader pipeline.Loader) http.Handler {
 	return mux
 }
 
+// WorkerHandler serves a worker of the central tier, which can only be reloaded.
+func WorkerHandler(reload func(context.Context) error) http.Handler {
+	mux := http.NewServeMux()
+	handle(mux, "reload", func(ctx context.Context, _ struct{}) (struct{}, error) { return struct{}{}, reload(ctx) })
+	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "this is a worker of the central tier, which has no store; it takes only check, run, reload and status", http.StatusUnprocessableEntity)
+	})
+	return mux
+}
+
 // handle serves a call whose argument and result are JSON.
 func handle[In, Out any](mux *http.ServeMux, name string, f func(context.Context, In) (Out, error)) {
 	mux.HandleFunc("POST /"+name, func(w http.ResponseWriter, r *http.Request) {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/taglift/taglift"
 	"github.com/taglift/taglift/internal/testenv"
+	"github.com/taglift/taglift/internal/testenv/natscluster"
 	"github.com/taglift/taglift/pipeline"
 )
 
@@ -24,6 +25,7 @@ var binary = flag.String("gateway", "", "the gateway to test, instead of one bui
 // TestMain lets the test binary stand in for cmd/gateway, so that the race
 // detector watches the gateway too.
 func TestMain(m *testing.M) {
+	natscluster.ServeIfAsked()
 	if os.Getenv("TAGLIFT_TEST_AS_GATEWAY") != "" {
 		os.Exit(taglift.Main())
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/taglift/taglift/broker"
+	"github.com/taglift/taglift/fleet/central"
 	"github.com/taglift/taglift/internal/health"
 	"github.com/taglift/taglift/northbound"
 	"github.com/taglift/taglift/northbound/amqp"
@@ -55,7 +56,7 @@ func TestFormsHaveExactlyTheConnectorsOptions(t *testing.T) {
 		Sinks: []northbound.Connector{
 			nats.Connector(), kinesis.Connector(), amqp.Connector(), amqp1.Connector(),
 			mqttsink.Connector(), redissink.Connector(), kafkasink.Connector(), httpsink.Connector(), sparql.Connector(),
-			file.Connector(), file.Stdout(io.Discard),
+			file.Connector(), file.Stdout(io.Discard), central.Sink(),
 		},
 	})
 	f := readForms()

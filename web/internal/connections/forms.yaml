@@ -125,6 +125,12 @@ sinks:
     steps: [network, certificate]
     groups: [sparql, login, web-out, tls, sink]
     refuses: [batch, format, skolemize]
+  central:
+    title: Central tier
+    about: Taglift's own workers, which compute streams over many sites
+    steps: [network, certificate]
+    groups: [nats-server, central, nats-login, login, tls, sink, batch]
+    refuses: [format, envelope, skolemize, drain, batch.compression]
   file:
     title: File
     about: A log on the gateway's own disk
@@ -362,6 +368,12 @@ groups:
     fields:
       - {key: subject, label: Subject, usual: true, example: rdf.plant, hint: "It may hold {site}, {stream}, {source} and {asset}."}
       - {key: jetstream.name, short: true, label: JetStream stream, usual: true, example: RDF, hint: "Created if missing. Without one, NATS keeps nothing."}
+  central:
+    title: Server
+    fields:
+      - {key: name, label: Name of the tier, default: taglift}
+      - {key: domain, label: JetStream domain, default: the server's own}
+      - {key: tick, label: "When quiet, send the time every", hint: The workers close a quiet site's windows by it.}
   nats-login:
     title: Other logins
     fields:

@@ -48,6 +48,9 @@ func (s Sampler) Estimates() (all []Estimate) {
 	byStream := map[string][]flow{}
 	for _, name := range slices.Sorted(maps.Keys(s.Plan.Config.Sinks)) {
 		sink, settings, e := s.Plan.Config.Sinks[name], s.Plan.SinkSettings(name), Estimate{Sink: name}
+		if sink.Type == "central" {
+			continue // It is sent no RDF, which is all that can be estimated.
+		}
 		var flows []flow
 		for _, stream := range sink.From {
 			if byStream[stream] == nil {
