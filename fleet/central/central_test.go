@@ -12,8 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
-
 	"github.com/taglift/taglift/connectors/memory"
 	"github.com/taglift/taglift/internal/testenv"
 	"github.com/taglift/taglift/message"
@@ -138,13 +136,7 @@ func (r *rig) spellOf(tier *Tier, site string) *partition {
 
 // takeNext gives a partition one packet.
 func (p *partition) takeNext(t *testing.T) error {
-	ctx, cancel := context.WithCancel(t.Context())
-	inputs := make(chan jetstream.Msg)
-	defer p.running.Wait()
-	defer cancel()
-	from := p.state.Sequence + 1
-	p.running.Go(func() { _ = p.consume(ctx, p.id, from, inputs) })
-	return p.take(ctx, <-inputs)
+	return p.take(t.Context(), must(p.consumer.Next())(t))
 }
 
 func TestAWorkerThatWasPausedCanWriteNothing(t *testing.T) {

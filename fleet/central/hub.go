@@ -106,7 +106,8 @@ func (h *hub) find(ctx context.Context, o *options, create bool) (err error) {
 	}
 	in := stream(jetstream.StreamConfig{
 		Name: h.stream("in"), Subjects: []string{h.subject("in", "*", "*")}, MaxAge: o.MaxAge, Discard: jetstream.DiscardNew,
-		Metadata: map[string]string{metaVersion: strconv.Itoa(version), metaPartitions: strconv.Itoa(o.Partitions), metaID: rand.Text()[:10]},
+		MaxConsumers: 100_000, // Each partition has one, and a server's default is 1,000.
+		Metadata:     map[string]string{metaVersion: strconv.Itoa(version), metaPartitions: strconv.Itoa(o.Partitions), metaID: rand.Text()[:10]},
 	})
 	h.out = stream(jetstream.StreamConfig{
 		Name: h.stream("out"), Subjects: []string{h.subject("out", ">"), h.subject("fence", ">")}, MaxAge: o.MaxAge, Discard: jetstream.DiscardNew,

@@ -25,16 +25,16 @@ const (
 	maxSteps  = 64
 )
 
-// consume gives a partition's input from a sequence number on, until ctx ends or
-// reading fails.
-func (h *hub) consume(ctx context.Context, id partitionID, from uint64, into chan<- jetstream.Msg) error {
-	consumer, err := h.js.OrderedConsumer(ctx, h.stream("in"), jetstream.OrderedConsumerConfig{
-		FilterSubjects: []string{h.subject("in", id.String())}, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: from,
+// consumerOf reads a partition's input after a sequence number.
+func (h *hub) consumerOf(ctx context.Context, id partitionID, after uint64) (jetstream.Consumer, error) {
+	return h.js.OrderedConsumer(ctx, h.stream("in"), jetstream.OrderedConsumerConfig{
+		FilterSubjects: []string{h.subject("in", id.String())}, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: after + 1,
 		InactiveThreshold: time.Minute, MaxResetAttempts: 1,
 	})
-	if err != nil {
-		return err
-	}
+}
+
+// consume hands messages on until ctx ends or reading fails.
+func consume(ctx context.Context, consumer jetstream.Consumer, into chan<- jetstream.Msg) error {
 	messages, err := consumer.Messages(jetstream.PullMaxMessages(readAhead), jetstream.PullHeartbeat(2*time.Second))
 	if err != nil {
 		return err

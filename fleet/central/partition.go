@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -30,6 +31,7 @@ type partition struct {
 	unpacker store.Unpacker
 	renderer renderer
 	output   *output
+	consumer jetstream.Consumer
 }
 
 // takeOver returns a partition that is ready to follow. A living owner has one lease's
@@ -64,6 +66,9 @@ func (s *session) takeOver(stop, work context.Context, id partitionID) (_ *parti
 	if err := p.output.fence(work, s.name); err != nil {
 		return nil, err
 	}
+	if p.consumer, err = s.consumerOf(work, id, p.state.Sequence); err != nil {
+		return nil, fmt.Errorf("reading its input: %w", err)
+	}
 	p.log.Info("took the partition", "from", former)
 	return p, nil
 }
@@ -91,9 +96,14 @@ func (p *partition) restore(ctx context.Context) (err error) {
 func (p *partition) follow(stop, work context.Context) error {
 	reading, fail := context.WithCancelCause(work)
 	defer fail(nil)
-	inputs, from := make(chan jetstream.Msg), p.state.Sequence+1
-	p.running.Go(func() { fail(p.consume(reading, p.id, from, inputs)) })
-	due := time.NewTicker(p.tier.options.CheckpointEvery)
+	inputs, every := make(chan jetstream.Msg), p.tier.options.CheckpointEvery
+	p.running.Go(func() {
+		fail(consume(reading, p.consumer, inputs))
+		if info := p.consumer.CachedInfo(); info != nil {
+			_ = p.js.DeleteConsumer(work, info.Stream, info.Name) // Otherwise it expires.
+		}
+	})
+	due := time.NewTimer(rand.N(every)) // so that partitions that start together do not save together
 	defer due.Stop()
 	for saved := p.state.Sequence; stop.Err() == nil; {
 		var err error
@@ -101,7 +111,7 @@ func (p *partition) follow(stop, work context.Context) error {
 		case m := <-inputs:
 			err = p.take(work, m)
 		case <-due.C:
-			if saved != p.state.Sequence {
+			if due.Reset(every); saved != p.state.Sequence {
 				saved, err = p.state.Sequence, p.save(work)
 			}
 		case <-reading.Done():

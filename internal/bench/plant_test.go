@@ -68,6 +68,15 @@ var (
 
 // pump repeats the eight sensors of a real rig, a row a second.
 func pump(b *testing.B, size int) shape {
+	rows := pumpRows(b)
+	return listOf(fmt.Sprint("pump", size), size, func(text []byte, n int) []byte {
+		row, column := n/8, 1+n%8
+		return fmt.Appendf(text, `{"ts":%d,"tag":%q,"value":%s}`, midnight+int64(row)*1000, rows[0][column], rows[1+row%(len(rows)-1)][column])
+	})
+}
+
+// pumpRows has a header, and eight signals after each row's time.
+func pumpRows(b *testing.B) [][]string {
 	file, err := os.Open(testenv.Shared(b, "plant/series_skab_valve1.csv"))
 	testenv.Must(b, err)
 	defer file.Close()
@@ -75,10 +84,7 @@ func pump(b *testing.B, size int) shape {
 	reader.Comma = ';'
 	rows, err := reader.ReadAll()
 	testenv.Must(b, err)
-	return listOf(fmt.Sprint("pump", size), size, func(text []byte, n int) []byte {
-		row, column := n/8, 1+n%8
-		return fmt.Appendf(text, `{"ts":%d,"tag":%q,"value":%s}`, midnight+int64(row)*1000, rows[0][column], rows[1+row%(len(rows)-1)][column])
-	})
+	return rows
 }
 
 // plant is Mosquitto, and a device that publishes to it at QoS 1.

@@ -21,6 +21,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/taglift/taglift/internal/testenv"
+	"github.com/taglift/taglift/internal/testenv/natscluster"
 )
 
 var (
@@ -60,14 +61,17 @@ func (p *program) launch(cmd *exec.Cmd) {
 func (p *program) run(config string) *program {
 	p.web = testenv.FreeAddr(p.b)
 	p.write("gateway.yaml", "version: 1\nsite: {id: line1, base: 'https://plant.example/'}\nweb: {listen: '"+p.web+"'}\n"+config)
-	args := []string{"run"}
-	if *profiles != "" {
-		args = append(args, "--profile", filepath.Join(*profiles, strings.ReplaceAll(p.b.Name(), "/", "-")))
-	}
-	p.launch(exec.Command(*gatewayPath, args...))
+	p.launch(exec.Command(*gatewayPath, runArguments(p.b)...))
 	p.b.Cleanup(func() { p.Stop(syscall.SIGTERM) })
 	p.WaitFor(`msg="source is up"`)
 	return p
+}
+
+func runArguments(b *testing.B) []string {
+	if *profiles == "" {
+		return []string{"run"}
+	}
+	return []string{"run", "--profile", filepath.Join(*profiles, strings.ReplaceAll(b.Name(), "/", "-"))}
 }
 
 // table writes tags.csv for the tags of recordsOf.
@@ -168,6 +172,7 @@ func atMost(what string, figure float64, unit string, target float64) {
 func verdict(met bool) string { return map[bool]string{true: "met", false: "MISSED"}[met] }
 
 func TestMain(m *testing.M) {
+	natscluster.ServeIfAsked()
 	if addr := os.Getenv(floorVariable); addr != "" {
 		os.Exit(floor(addr))
 	}
