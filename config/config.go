@@ -163,11 +163,12 @@ func (c *Config) checkStore() {
 }
 
 func (c *Config) checkSources() {
-	if c.Central != nil {
+	switch {
+	case c.Central != nil:
 		c.checkCentral()
-	} else if !c.Rest.Has("sources") && !c.Rest.Has("sql") {
+	case !c.Rest.Has("sources") && !c.Rest.Has("sql"):
 		c.Rest.Errorf("sources", "at least one source is required; write `sources: {}` to add them in the web UI")
-	} else if len(c.Sources) == 0 {
+	case len(c.Sources) == 0:
 		c.Rest.Warnf("sources", "there is no source yet, so nothing is collected")
 	}
 	writers := map[string]string{}

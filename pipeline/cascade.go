@@ -12,13 +12,18 @@ import (
 	"iter"
 	"math/rand/v2"
 	"slices"
+	"time"
 
 	"github.com/taglift/taglift/config"
 	"github.com/taglift/taglift/message"
+	"github.com/taglift/taglift/southbound"
 	"github.com/taglift/taglift/stream"
 )
 
-const cascadeVersion = 1
+const (
+	cascadeVersion = 1
+	maxSources     = 1000 // that a cascade remembers
+)
 
 // Cascade runs all of a plan's derived streams over one site's messages, which
 // stand for the stream "plant". It has no store and reads no clock, so the same
@@ -39,6 +44,8 @@ type cascadeState struct {
 	// Epoch and Offsets make the results' IDs. An edit draws a new epoch.
 	Epoch   uint64
 	Offsets map[string]uint64
+	// Sources are those that have had a message, sorted.
+	Sources []string
 	// Base is that of the site's latest readings. Queries are read against it.
 	Base    string
 	Steps   []stream.ClockStep
@@ -174,10 +181,25 @@ func (c *Cascade) SetClockSteps(steps []stream.ClockStep) {
 	}
 }
 
+// Gaps returns messages which say, for each source, that some of those received between
+// two times are lost. Given to Step, they make the windows beside them Uncertain.
+func (c *Cascade) Gaps(from, to int64, reason string) (gaps []message.Message) {
+	for _, source := range c.state.Sources {
+		quads := describeGap(c.site, source, southbound.Gap{From: time.Unix(0, from), To: time.Unix(0, to), Reason: reason})
+		gaps = append(gaps, message.Message{Source: source, Received: to, Quads: quads})
+	}
+	return gaps
+}
+
 // Step takes the site's next messages, and returns all that they bring about. tick
 // says that nothing more was received up to that time, unless it is 0.
 func (c *Cascade) Step(messages []message.Message, tick int64) (results []Result) {
 	c.followBase(messages)
+	for i := range messages {
+		if at, known := slices.BinarySearch(c.state.Sources, messages[i].Source); !known && len(c.state.Sources) < maxSources {
+			c.state.Sources = slices.Insert(c.state.Sources, at, messages[i].Source)
+		}
+	}
 	fresh := map[string][]message.Message{config.DefaultStream: messages}
 	for _, s := range c.stages {
 		for m := range byReceipt(fresh, s.plan.From) {

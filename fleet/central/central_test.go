@@ -45,7 +45,8 @@ rules: [{match: "in#/{oven}/{signal}", set: {name: "{oven}/{signal}", asset: "{o
 sinks:
   hq: {type: central, url: "`+r.URL+`", tick: 200ms, batch: {wait: 50ms}}
   own: {type: memory, topic: out, from: [`+strings.Join(names, ", ")+"]}\n")
-			loader.Connectors.Sources, loader.Connectors.Sinks = broker.Connectors().Sources, append(broker.Connectors().Sinks, Sink())
+			loader.Connectors = broker.Connectors()
+			loader.Connectors.Sinks = append(loader.Connectors.Sinks, Sink())
 			g := must(pipeline.Open(must(loader.Load())(t), loader.Log))(t)
 			g.Start()
 			defer g.Close()
@@ -171,6 +172,20 @@ func TestAnEditKeepsOpenWindowsAndRepeatsNothing(t *testing.T) {
 	after := r.spellOf(r.tier("", strings.Replace(minutes, "[sum]", "[count, sum]", 1)), "north")
 	testenv.Must(t, errors.Join(after.takeNext(t), after.takeNext(t)))
 	r.waitValues("taglift.out.north.>", "1770 60 5370")
+}
+
+func TestWindowsBesideLostMessagesAreUncertain(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	tier, north := r.tier("", minutes), r.site("north")
+	north.send(0, 90, time.Second)
+	north.next.Offset += 60
+	north.send(150, 250, time.Second)
+	r.work(tier)
+	r.waitValues("taglift.out.north.>", "1770 2235 4935 12570")
+	if got := r.objects("taglift.out.north.>", "resultQuality"); got != "urn:taglift:Good urn:taglift:Uncertain urn:taglift:Uncertain urn:taglift:Good" {
+		t.Errorf("got %s", got)
+	}
 }
 
 func TestBadInputAndLargeResultsStopNothing(t *testing.T) {

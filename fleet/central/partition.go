@@ -134,6 +134,7 @@ func (p *partition) take(ctx context.Context, m jetstream.Msg) error {
 	}
 	at := position{inputID: p.inputID, epoch: p.cascade.Epoch(), sequence: meta.Sequence.Stream}
 	p.state.Sequence, p.claim.Waiting = at.sequence, meta.NumPending
+	before := p.state.Input.Last
 	s, err := p.state.Input.read(p.id.site, m.Headers(), m.Data(), &p.unpacker)
 	if err != nil {
 		p.fault(fmt.Errorf("message %d of the stream %s is left out: %w", at.sequence, p.stream("in"), err))
@@ -141,6 +142,7 @@ func (p *partition) take(ctx context.Context, m jetstream.Msg) error {
 	}
 	if s.missed > 0 {
 		p.log.Warn("some of the site's messages never came, or have expired", "messages", s.missed)
+		s.messages = append(p.cascade.Gaps(before, s.messages[0].Received, "messages did not reach the central tier"), s.messages...)
 	}
 	if s.steps != nil {
 		p.cascade.SetClockSteps(s.steps)

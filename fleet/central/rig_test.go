@@ -137,12 +137,12 @@ func quadsOf(t *testing.T, body []byte) []rdf.Quad {
 	return must(trig.NewReader(bytes.NewReader(body), rdf.Options{}).ReadMessage())(t)
 }
 
-// values returns the results under a subject, joined by spaces.
-func (r *rig) values(filter string) string {
+// objects returns those of one of SOSA's properties under a subject, joined by spaces.
+func (r *rig) objects(filter, property string) string {
 	var all []string
 	for _, m := range r.results(filter) {
 		for _, q := range quadsOf(r.t, m.Data) {
-			if q.Predicate.Value() == sosa+"hasSimpleResult" {
+			if q.Predicate.Value() == sosa+property {
 				all = append(all, q.Object.Value())
 			}
 		}
@@ -162,7 +162,7 @@ func sums(windows, size int) string {
 func (r *rig) waitValues(filter, want string) {
 	r.t.Helper()
 	var got string
-	testenv.Eventually(r.t, "the results of "+filter, func() bool { got = r.values(filter); return len(got) >= len(want) })
+	testenv.Eventually(r.t, "the results of "+filter, func() bool { got = r.objects(filter, "hasSimpleResult"); return len(got) >= len(want) })
 	if got != want {
 		r.t.Fatalf("%s:\n got %.500s\nwant %.500s", filter, got, want)
 	}
