@@ -264,7 +264,7 @@ linters:
         # Of internal/, the layers may use only the small helpers, which use only each other.
         only-helpers:
           files:
-            - "${base-path}/{tag,rdf,message,broker,config,southbound,mapping,store,stream,northbound,pipeline,fleet}/**"
+            - "${base-path}/{tag,rdf,message,broker,config,southbound,mapping,store,stream,northbound,pipeline}/**"
             - "!$test"
           list-mode: lax
           deny:
@@ -277,6 +277,25 @@ linters:
             - github.com/taglift/taglift/internal/fsutil
             - github.com/taglift/taglift/internal/protofile
             - github.com/taglift/taglift/internal/quantity
+            - github.com/taglift/taglift/internal/sensitive
+            - github.com/taglift/taglift/internal/suggest
+            - github.com/taglift/taglift/internal/textfile
+
+        # The fleet also shares with the pages what counts as a secret.
+        fleet-helpers:
+          files: ["${base-path}/fleet/**", "!$test"]
+          list-mode: lax
+          deny:
+            - pkg: github.com/taglift/taglift/internal/
+              desc: of internal/, a layer may import only the shared helpers
+          allow:
+            - github.com/taglift/taglift/internal/backoff
+            - github.com/taglift/taglift/internal/box
+            - github.com/taglift/taglift/internal/ddl
+            - github.com/taglift/taglift/internal/fsutil
+            - github.com/taglift/taglift/internal/protofile
+            - github.com/taglift/taglift/internal/quantity
+            - github.com/taglift/taglift/internal/secret
             - github.com/taglift/taglift/internal/sensitive
             - github.com/taglift/taglift/internal/suggest
             - github.com/taglift/taglift/internal/textfile

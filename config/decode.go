@@ -83,6 +83,16 @@ func (s *Section) decodeStruct(v reflect.Value) {
 	}
 }
 
+// CheckKeys reports the keys that Decode would not know, and looks at no value.
+func (s *Section) CheckKeys(of any) {
+	known := slices.AppendSeq(slices.Clone(s.taken), maps.Keys(fieldsOf(reflect.ValueOf(of).Elem())))
+	for _, child := range s.node.children {
+		if !slices.Contains(known, child.key) {
+			s.unknownKey(child, known)
+		}
+	}
+}
+
 // unknownKey lets a statement keep the keys of the system that it was written for.
 func (s *Section) unknownKey(n *node, known []string) {
 	if _, misspelt := suggest.Closest(n.key, known); n.origin != nil && !misspelt {

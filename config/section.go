@@ -76,6 +76,13 @@ func (s *Section) Has(key string) bool {
 	return ok && at.node.shape != empty
 }
 
+// Line returns the line of a key, and whether the section gives it. If not, it is
+// the line of what should hold it.
+func (s *Section) Line(key string) (line int, given bool) {
+	at, ok := s.find(key)
+	return at.node.line, ok
+}
+
 // Text returns the one value that a key of a decoded section gives, or "".
 func (s *Section) Text(key string) string {
 	if at, ok := s.find(key); ok {

@@ -23,7 +23,7 @@ const (
 
 // Certificate says when a part of the gateway will stop connecting.
 type Certificate struct {
-	// Kind is "source", "sink" or "web", and Name says which.
+	// Kind is "source", "sink", "fleet" or "web", and Name says which.
 	Kind string `json:"kind"`
 	Name string `json:"name,omitempty"`
 	// Role is "own", or "trusted" for the last to expire of the authorities or
@@ -69,13 +69,7 @@ func (c *certificates) list(plan *Plan) []Certificate {
 
 // certificatesOf passes over what cannot be read, which the connectors report.
 func certificatesOf(plan *Plan) (all []Certificate) {
-	add := func(kind, name string, found []Certificate) {
-		slices.SortFunc(found, func(a, b Certificate) int { return cmp.Or(cmp.Compare(a.Role, b.Role), b.Expires.Compare(a.Expires)) })
-		for _, c := range slices.CompactFunc(found, func(a, b Certificate) bool { return a.Role == b.Role }) {
-			c.Kind, c.Name = kind, name
-			all = append(all, c)
-		}
-	}
+	add := func(kind, name string, found []Certificate) { all = append(all, decisive(kind, name, found)...) }
 	for _, name := range sortedKeys(plan.sources) {
 		found := slices.Clone(plan.sources[name].certificates)
 		if truster, ok := plan.sources[name].source.(southbound.Truster); ok {
@@ -93,6 +87,16 @@ func certificatesOf(plan *Plan) (all []Certificate) {
 	}
 	add("web", "", tlsCertificates(plan.Config.Rest, "web"))
 	return all
+}
+
+// decisive returns, of a part's certificates, the last to expire in each role.
+func decisive(kind, name string, found []Certificate) []Certificate {
+	slices.SortFunc(found, func(a, b Certificate) int { return cmp.Or(cmp.Compare(a.Role, b.Role), b.Expires.Compare(a.Expires)) })
+	found = slices.CompactFunc(found, func(a, b Certificate) bool { return a.Role == b.Role })
+	for i := range found {
+		found[i].Kind, found[i].Name = kind, name
+	}
+	return found
 }
 
 // tlsCertificates reads the files under a key that has the form of broker.TLS.

@@ -34,6 +34,7 @@ type Gateway struct {
 	frontiers frontiers
 	profiles  profiles
 	queries   turnstile
+	member    atomic.Pointer[FleetMember]
 	watcher   *task
 	blockedAt time.Time // the watcher's: the start of a blockage that has no gap yet
 	vitals

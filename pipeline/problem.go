@@ -8,7 +8,7 @@ import (
 
 // Problem is something that needs attention.
 type Problem struct {
-	// About is source, tag, stream, sink, backlog, store, configuration, clock or web.
+	// About is source, tag, stream, sink, backlog, store, configuration, fleet, clock or web.
 	About string `json:"about"`
 	// Name is that of the source, stream or sink; for a tag, of its source.
 	Name   string `json:"name,omitempty"`
@@ -48,6 +48,9 @@ func (s *Status) Problems() (problems []Problem) {
 	}
 	if s.ReloadError != "" {
 		add(Problem{"configuration", "", "the configuration on disk was refused, and an older one is running:\n" + s.ReloadError, "mend it, or roll back"})
+	}
+	if s.Fleet != nil {
+		problems = append(problems, s.Fleet.Problems...)
 	}
 	if s.Clock.Doubted {
 		add(s.Clock.problem())

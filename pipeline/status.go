@@ -25,6 +25,8 @@ type Status struct {
 	Certificates []Certificate `json:"certificates,omitempty"`
 	// ReloadError says why the last reload was refused.
 	ReloadError string `json:"reload_error,omitempty"`
+	// Fleet is nil unless the gateway is in one.
+	Fleet *FleetStatus `json:"fleet,omitempty"`
 }
 
 // SourceStatus is how a source is doing. Its Warnings include the mapping's.
@@ -81,7 +83,10 @@ func (g *Gateway) Status() Status {
 	status := Status{
 		Site: now.plan.Config.Site.ID, Started: now.started, Store: g.store.Status(), ReloadError: now.refused,
 		Sources: map[string]SourceStatus{}, Streams: map[string]StreamStatus{}, Sinks: map[string]SinkStatus{},
-		Clock: g.clockStatus(), Certificates: g.certificates.list(now.plan),
+		Clock: g.clockStatus(), Certificates: g.certificates.list(now.plan), Fleet: g.fleetStatus(),
+	}
+	if status.Fleet != nil {
+		status.Certificates = append(status.Certificates, status.Fleet.Certificates...)
 	}
 	for name, s := range now.sources {
 		lifted, problems := s.status()

@@ -27,6 +27,7 @@ import (
 	"github.com/taglift/taglift/web/internal/imports"
 	"github.com/taglift/taglift/web/internal/mappings"
 	"github.com/taglift/taglift/web/internal/query"
+	"github.com/taglift/taglift/web/internal/sites"
 	"github.com/taglift/taglift/web/internal/streams"
 	"github.com/taglift/taglift/web/internal/system"
 	"github.com/taglift/taglift/web/internal/workspace"
@@ -100,7 +101,7 @@ func (s *Server) Attach(g *pipeline.Gateway, loader pipeline.Loader) {
 	routes := api.Described(slices.Concat(
 		guard.Routes(), system.Routes(env, &s.logs), changes.Routes(env, &s.logs), connections.Routes(env),
 		grid.Routes(env), mappings.Routes(env), imports.Routes(env), streams.Routes(env), definitions.Routes(env),
-		data.Routes(env), query.Routes(env), feeds.Routes(env), appliance.Routes(env),
+		data.Routes(env), query.Routes(env), feeds.Routes(env), appliance.Routes(env), sites.Routes(env),
 	))
 	s.attached.Store(&attached{g, guard, routes, guard.Handler(routes)})
 	s.announce()

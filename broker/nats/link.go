@@ -183,6 +183,14 @@ func (l *Link) Watch(ctx context.Context) error {
 // Heard says that the server has just answered, which puts off Watch's next test.
 func (l *Link) Heard() { l.heard = time.Now() }
 
+// Quiet turns off TCP's own probes, which on a metered link cost more than a
+// client that asks something once a minute.
+func (l *Link) Quiet() {
+	if tcp, ok := l.socket.(*net.TCPConn); ok {
+		_ = tcp.SetKeepAlive(false) // The link works either way.
+	}
+}
+
 // Denied yields the server's refusals, which it sends apart from any reply.
 func (l *Link) Denied() <-chan error { return l.denied }
 

@@ -33,7 +33,7 @@ func (c *checkCommand) Run(e *env) error {
 	for _, warning := range plan.Warnings {
 		fmt.Fprintln(e.stderr, warning)
 	}
-	if err := validate(e, plan); err != nil {
+	if err := cmp.Or(validate(e, plan), c.checkMembership(e)); err != nil {
 		return err
 	}
 	rows, rules := plan.Mapping.Size()

@@ -50,6 +50,7 @@ type commands struct {
 	DeadLetters deadLettersCommand `cmd:"" group:"Operating" help:"Deal with what could not be read or delivered."`
 	Forget      forgetCommand      `cmd:"" group:"Operating" help:"Give up the backlog of a sink that was removed."`
 	Store       storeCommand       `cmd:"" group:"Operating" help:"Look after the store."`
+	Fleet       fleetCommand       `cmd:"" group:"Operating" help:"Configure and watch many gateways from one folder."`
 
 	Pipe pipeCommand `cmd:"" group:"Moving data" help:"Copy and convert RDF Messages between files, brokers and the shell."`
 	Lift liftCommand `cmd:"" group:"Moving data" help:"Turn a historian's CSV export into RDF Messages, with the gateway's mapping."`

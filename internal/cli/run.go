@@ -24,6 +24,7 @@ func (c *runCommand) Run(e *env) error {
 	// A reader of standard output that goes away is one sink's failure.
 	signal.Ignore(syscall.SIGPIPE)
 
+	c.recoverTrial(e)
 	if c.Profile != "" {
 		stop, err := startProfiles(c.Profile)
 		if err != nil {
@@ -60,5 +61,5 @@ func (c *runCommand) Run(e *env) error {
 			exporter.Run(ctx, plan.Config.Site.ID, web.Metrics(g.Status))
 		}
 	}
-	return daemon.Run(e.ctx, server, loader, plan, reload, daemon.Systemd(loader.Log), export)
+	return daemon.Run(e.ctx, server, loader, plan, reload, daemon.Systemd(loader.Log), export, followFleet(loader))
 }

@@ -35,6 +35,7 @@ func (c *statusCommand) Run(e *env) error {
 		}
 		v := statusView{s, e.stdout}
 		v.printStore()
+		v.printFleet()
 		v.printSources()
 		v.printStreams()
 		v.printSinks()

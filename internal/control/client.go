@@ -90,6 +90,11 @@ func (c *Client) Reload(ctx context.Context) error {
 	return err
 }
 
+// AcceptRelease calls Gateway.AcceptRelease.
+func (c *Client) AcceptRelease(ctx context.Context) ([]string, error) {
+	return call[[]string](ctx, c, "accept", nil)
+}
+
 // Replay calls Gateway.Replay.
 func (c *Client) Replay(ctx context.Context, sink, stream string, from pipeline.Position) (map[string]uint64, error) {
 	return call[map[string]uint64](ctx, c, "replay", replayRequest{sink, stream, from})

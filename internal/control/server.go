@@ -21,6 +21,7 @@ func Handler(g *pipeline.Gateway, loader pipeline.Loader) http.Handler {
 	mux := http.NewServeMux()
 	handle(mux, "status", func(context.Context, struct{}) (pipeline.Status, error) { return g.Status(), nil })
 	handle(mux, "reload", func(context.Context, struct{}) (struct{}, error) { return struct{}{}, g.Reload(loader) })
+	handle(mux, "accept", func(context.Context, struct{}) ([]string, error) { return g.AcceptRelease() })
 	handle(mux, "replay", func(_ context.Context, r replayRequest) (map[string]uint64, error) {
 		return g.Replay(r.Sink, r.Stream, r.From)
 	})

@@ -15,7 +15,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/taglift/taglift/web/internal/secret"
+	"github.com/taglift/taglift/fleet"
+	"github.com/taglift/taglift/internal/secret"
 	"github.com/taglift/taglift/web/internal/workspace"
 )
 
@@ -30,6 +31,7 @@ const (
 const (
 	configuration = "configuration"
 	text          = "text"
+	membership    = "membership"
 	attachment    = "attachment"
 	identity      = "opcua"
 )
@@ -94,6 +96,9 @@ func Make(d *workspace.Draft, site, passphrase string) ([]byte, error) {
 			}
 		}
 	}
+	if err := w.addMembership(d); err != nil { // It comes before the files that it names.
+		return nil, err
+	}
 	attachments, left := d.Attachments()
 	for _, a := range attachments {
 		w.add(attachment, a.Name, a.Data, a.Private)
@@ -121,6 +126,20 @@ func Make(d *workspace.Draft, site, passphrase string) ([]byte, error) {
 		_, err = unpack(data) // One beyond the limits would only fail when it is needed.
 	}
 	return data, err
+}
+
+func (w *writer) addMembership(d *workspace.Draft) error {
+	text, err := d.Membership()
+	if text == "" {
+		return err
+	}
+	masked := secret.HideText(text)
+	if masked == secret.Unreadable {
+		return fmt.Errorf("%s is not valid YAML; mend it first", fleet.MembershipFile)
+	}
+	w.add(membership, fleet.MembershipFile, []byte(masked), false)
+	w.private[w.Files[len(w.Files)-1].In] = []byte(text)
+	return nil
 }
 
 // isIdentity holds for the gateway's own certificate and key, and the servers' that it trusts.

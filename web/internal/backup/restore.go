@@ -78,6 +78,11 @@ func (b *Backup) Restore(d *workspace.Draft) (notes []string, err error) {
 			notes = append(notes, fmt.Sprintf("%s is private and was not restored; this gateway keeps its own, if it has one.", m.In))
 		case m.Kind == text && m.Name != d.Main():
 			err = d.Write(m.Name, string(data))
+		case m.Kind == membership:
+			var waits bool
+			if waits, err = d.RestoreMembership(string(data)); waits {
+				notes = append(notes, "To rejoin the backup's fleet, apply, run `gateway fleet join --restored` on this box, and restart it.")
+			}
 		case m.Kind == identity && isIdentity(m.Name):
 			err = d.AttachIdentity(m.Name, data)
 		case m.Kind == attachment:

@@ -99,3 +99,30 @@ func TestABadArchiveChangesNothing(t *testing.T) {
 	}
 	equal(t, get[changes.State](r, "/draft").Changed, false)
 }
+
+func TestAMembershipIsBackedUpAndNeverWrittenThroughTheAPI(t *testing.T) {
+	const passphrase, membership = "zwölf Zeichen", "version: 1\nurl: nats://127.0.0.1:1\ntoken: hush\npassword: ${file:fleet.txt}\n"
+	old := webtest.Start(t, map[string]string{"gateway.yaml": webtest.Head + "sources: {}\n", "membership.yaml": membership, "fleet.txt": "hush-file"})
+	open := unzip(t, fetch(t, old, "POST", "/backup", nil))
+	if !strings.Contains(open["config/membership.yaml"], "token: ") || strings.Contains(fmt.Sprint(open), "hush") {
+		t.Errorf("a backup without a passphrase holds %q", open)
+	}
+	for want, keys := range map[string]object{
+		"is in use for password":         {"token": "${file:fleet.txt}"},
+		"one of the gateway's own files": {"credentials": "membership.yaml"},
+	} {
+		keys["type"], keys["url"], keys["subject"] = "nats", "nats://127.0.0.1:1", "s"
+		refused(t, old, "PUT", "/draft/config/sinks/a", object{"value": keys}, want)
+	}
+
+	r := emptyGateway(t)
+	r.Call("POST", "/restore", changes.Restoration{Archive: fetch(t, old, "POST", "/backup", object{"passphrase": passphrase}), Passphrase: passphrase}, nil)
+	if bytes.Contains(fetch(t, r, "GET", "/draft/review", nil), []byte("hush")) {
+		t.Error("the review shows a secret")
+	}
+	apply(r)
+	equal(t, r.File("membership.yaml.restored")+r.File("fleet.txt"), membership+"hush-file")
+	if _, err := os.Stat(filepath.Join(r.Dir, "membership.yaml")); err == nil {
+		t.Error("a restore has put a membership in force")
+	}
+}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"github.com/taglift/taglift/web/internal/secret"
+	"github.com/taglift/taglift/internal/secret"
 )
 
 // The bounds of what a diff shows of one file. Its counts cover the whole.

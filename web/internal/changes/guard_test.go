@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/taglift/taglift/internal/secret"
 	"github.com/taglift/taglift/web/internal/changes"
-	"github.com/taglift/taglift/web/internal/secret"
 	"github.com/taglift/taglift/web/internal/webtest"
 )
 

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/taglift/taglift/config"
+	"github.com/taglift/taglift/internal/secret"
 	"github.com/taglift/taglift/web/internal/backup"
-	"github.com/taglift/taglift/web/internal/secret"
 )
 
 func (s *service) supportBundle() ([]byte, error) {

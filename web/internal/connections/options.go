@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/taglift/taglift/internal/quantity"
-	"github.com/taglift/taglift/web/internal/secret"
+	"github.com/taglift/taglift/internal/secret"
 )
 
 // options stands in for a connector's part of the configuration, to learn its

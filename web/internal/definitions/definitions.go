@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/taglift/taglift/internal/catalog"
+	"github.com/taglift/taglift/internal/secret"
 	"github.com/taglift/taglift/web/internal/api"
-	"github.com/taglift/taglift/web/internal/secret"
 	"github.com/taglift/taglift/web/internal/workspace"
 )
 

@@ -11,10 +11,10 @@ import (
 	"sync"
 
 	"github.com/taglift/taglift/config"
+	"github.com/taglift/taglift/internal/secret"
 	"github.com/taglift/taglift/internal/textfile"
 	"github.com/taglift/taglift/mapping"
 	"github.com/taglift/taglift/pipeline"
-	"github.com/taglift/taglift/web/internal/secret"
 )
 
 // MaxFileSize bounds a text file.

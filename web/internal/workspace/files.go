@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/taglift/taglift/fleet"
 	"github.com/taglift/taglift/internal/fsutil"
 )
 
@@ -99,7 +100,8 @@ func (d *Draft) Attach(name string, data []byte) (save func() error, err error) 
 	if err != nil {
 		return nil, err
 	}
-	named := slices.ContainsFunc(d.Named(), func(n Named) bool { return n.Name == name && n.Use != Text && n.Use != Output })
+	known := append(d.Named(), d.namedInMembership(fleet.RestoredFile)...)
+	named := slices.ContainsFunc(known, func(n Named) bool { return n.Name == name && n.Use != Text && n.Use != Output })
 	if !named && !hasExtension(path, ".proto") || hasExtension(path, textExtensions) || len(data) > MaxAttachment {
 		return nil, fmt.Errorf("%q is not a certificate, key or schema of this configuration, of at most %d MiB", name, MaxAttachment>>20)
 	}

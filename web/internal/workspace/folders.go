@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/taglift/taglift/fleet"
 )
 
 // folders says which files the API may reach.
@@ -69,7 +71,8 @@ func (f folders) confine(name string) (string, error) {
 		return "", fmt.Errorf("%q is outside the gateway's folders; upload the file, or name it in %s by hand", name, filepath.Base(f.main))
 	case slices.ContainsFunc(steps, func(step string) bool { return step != "." && strings.HasPrefix(step, ".") }):
 		return "", fmt.Errorf("%q is a hidden file, which cannot be used from here", name)
-	case path == realPath(f.main),
+	case path == realPath(f.main), path == realPath(f.locate(fleet.MembershipFile)),
+		inConfig != nil && strings.HasPrefix(strings.ToLower(inConfig[0]), fleet.MembershipFile),
 		inStore != nil && slices.Contains([]string{"web", "sources", "log", "cursors.db", "control.sock"}, strings.ToLower(inStore[0])):
 		return "", fmt.Errorf("%q is one of the gateway's own files, which cannot be used from here", name)
 	}

@@ -13,7 +13,8 @@ import (
 	"strings"
 
 	"github.com/taglift/taglift/config"
-	"github.com/taglift/taglift/web/internal/secret"
+	"github.com/taglift/taglift/fleet"
+	"github.com/taglift/taglift/internal/secret"
 )
 
 // The extensions of the files that the API may start to use in each way. They
@@ -39,7 +40,7 @@ type guard struct {
 }
 
 func (d *Draft) guard() guard {
-	g := guard{folders: d.folders, files: d.files, named: d.OnDisk().namedInStatements()}
+	g := guard{folders: d.folders, files: d.files, named: append(d.OnDisk().namedInStatements(), d.namedInMembership(fleet.MembershipFile)...)}
 	for _, from := range []*Draft{d.OnDisk(), d} {
 		tree, _ := from.tree() // One that cannot be read vouches for nothing.
 		g.trees, g.named = append(g.trees, tree), append(g.named, namedIn(tree)...)

@@ -5,8 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/taglift/taglift/fleet"
+	"github.com/taglift/taglift/internal/secret"
 	"github.com/taglift/taglift/mapping"
-	"github.com/taglift/taglift/web/internal/secret"
 )
 
 // Use is what the gateway does with a file that its configuration names.
@@ -110,7 +111,7 @@ func templatesIn(table string) (all []Named, err error) {
 // Named returns the files that the draft names, as far as it can be read.
 func (d *Draft) Named() []Named {
 	tree, _ := d.tree()
-	all := append(namedIn(tree), d.namedInStatements()...)
+	all := slices.Concat(namedIn(tree), d.namedInStatements(), d.namedInMembership(fleet.MembershipFile))
 	if name, ok := secret.At(tree, "tags").(string); ok {
 		table, _ := d.read(d.folders.locate(name))
 		templates, _ := templatesIn(table)

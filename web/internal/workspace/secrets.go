@@ -4,8 +4,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/taglift/taglift/internal/secret"
 	"github.com/taglift/taglift/internal/textfile"
-	"github.com/taglift/taglift/web/internal/secret"
 )
 
 // Scrubber returns a function that masks, in any text, the secrets of the draft

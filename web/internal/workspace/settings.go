@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/taglift/taglift/config"
-	"github.com/taglift/taglift/web/internal/secret"
+	"github.com/taglift/taglift/internal/secret"
 )
 
 // tree returns the configuration with its secrets.

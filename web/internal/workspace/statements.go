@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/taglift/taglift/internal/ddl"
+	"github.com/taglift/taglift/internal/secret"
 	"github.com/taglift/taglift/pipeline"
-	"github.com/taglift/taglift/web/internal/secret"
 )
 
 // Loader returns a loader that reads the draft.

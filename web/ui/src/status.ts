@@ -69,6 +69,8 @@ export interface Status {
   sources: Record<string, SourceStatus>;
   streams: Record<string, StreamStatus>;
   sinks: Record<string, SinkStatus>;
+  /** Absent unless the gateway is in a fleet. */
+  fleet?: { name: string; version: number; trying?: number; problems?: Problem[] };
   orphans?: { sink: string; stream: string; waiting: number }[];
 }
 

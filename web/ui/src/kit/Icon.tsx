@@ -4,6 +4,7 @@ const paths = {
   tags: "M4 4h8l9 9-8 8-9-9zM8.5 8.5h.01",
   mapping: "M9 3h6v5H9zM3 16h6v5H3zM15 16h6v5h-6zM12 8v4M6 16v-4h12v4",
   data: "M4 6c0-4 16-4 16 0s-16 4-16 0v12c0 4 16 4 16 0V6M4 12c0 4 16 4 16 0",
+  fleet: "M4 4h6v6H4zM14 4h6v6h-6zM4 14h6v6H4zM14 14h6v6h-6z",
   system: "M4 7h9M17 7h3M13 4h4v6h-4zM4 17h3M11 17h9M7 14h4v6H7z",
   filter: "M4 5h16l-6 8v6l-4-2v-4z",
   plus: "M12 5v14M5 12h14",

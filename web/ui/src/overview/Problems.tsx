@@ -21,6 +21,8 @@ function placeOf({ about, name }: Problem): [text: string, address: string] | un
       return ["Streams", href(["streams"])];
     case "configuration":
       return ["History", href(["system", "history"])];
+    case "fleet":
+      return ["Fleet", href(["fleet"])];
     case "store":
       return ["Settings", href(["system", "settings"])];
   }

@@ -6,6 +6,7 @@ import { useCell } from "../cell";
 import { DraftBar } from "../changes/DraftBar";
 import { ConnectionsPage } from "../connections/ConnectionsPage";
 import { DataPage } from "../data/DataPage";
+import { FleetPage } from "../fleet/FleetPage";
 import { useLoad } from "../hooks";
 import { ImportPage } from "../import/ImportPage";
 import { Badge, Button, Empty, Icon, type IconName, Notice, Page } from "../kit";
@@ -27,6 +28,7 @@ const pages: { id: string; title: string; icon: IconName; View: ComponentType }[
   { id: "mapping", title: "Mapping", icon: "mapping", View: MappingPage },
   { id: "streams", title: "Streams", icon: "filter", View: StreamsPage },
   { id: "data", title: "Data", icon: "data", View: DataPage },
+  { id: "fleet", title: "Fleet", icon: "fleet", View: FleetPage },
   { id: "system", title: "System", icon: "system", View: SystemPage },
 ];
 
@@ -36,6 +38,7 @@ export function Shell() {
   const status = useLoad<Status>("/status", 1000);
   const online = useCell(connected);
   const problems = status.data?.problem_count ?? 0;
+  const listed = pages.filter((page) => page.id !== "fleet" || status.data?.fleet);
   const main = useRef<HTMLElement>(null);
   return (
     <StatusContext.Provider value={status}>
@@ -52,7 +55,7 @@ export function Shell() {
             </div>
           </div>
           <nav aria-label="Pages">
-            {pages.map((page) => (
+            {listed.map((page) => (
               <a key={page.id} href={href([page.id])} aria-current={page.id === id ? "page" : undefined}>
                 <Icon name={page.icon} />
                 {page.title}

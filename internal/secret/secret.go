@@ -1,5 +1,5 @@
-// Package secret keeps a configuration's passwords, tokens and keys out of answers.
-// It works on the trees that config.Get gives.
+// Package secret keeps a configuration's passwords, tokens and keys out of answers
+// and releases. It works on the trees that config.Get gives.
 package secret
 
 import (
