@@ -10,7 +10,7 @@ TEST_TIMEOUT ?= 10m
 FUZZ_TIME ?= 10s
 
 .DEFAULT_GOAL := build
-.PHONY: ui build demo test test-go test-ui test-pulsar test-deps lint lint-go lint-ui linter torture bench soak bench-go bench-ui fuzz help
+.PHONY: ui build demo test test-go test-ui test-pulsar test-fleet test-deps lint lint-go lint-ui linter torture bench soak bench-go bench-ui fuzz help
 
 ui: ## Build the web UI, which the next Go build embeds
 	@bash scripts/build-ui
@@ -38,6 +38,9 @@ test-pulsar: linter ## Lint and test connectors/pulsar, a module that the other 
 	cd connectors/pulsar && $(CHECKED) go vet ./...
 	cd connectors/pulsar && $(CHECKED) $(CURDIR)/$(GOLANGCI_LINT) run ./...
 	cd connectors/pulsar && $(CHECKED) go test -vet off -timeout $(TEST_TIMEOUT) ./...
+
+test-fleet: build ## Roll releases out to forty processes of the binary
+	go test -count 1 -v -run '^TestFleetRollout$$' ./internal/e2e -gateway $(CURDIR)/bin/gateway -sites 40
 
 test-deps: ## Only install what the tests need
 	@bash scripts/install-test-deps

@@ -246,3 +246,17 @@ func TestTwoBoxesUnderOneIDAreNoticed(t *testing.T) {
 	a.awaitProblem("another box in the fleet also says that it is site1")
 	o.await("site1", "to have a twin", func(s fleet.Site) bool { return strings.Contains(fmt.Sprint(s.Notes), "two boxes") })
 }
+
+func TestAFleetHasANameAndADomain(t *testing.T) {
+	t.Parallel()
+	s := startServer(t, &server.Options{JetStreamDomain: "hub"})
+	o := newFolder(t, s.ClientURL())
+	o.server = s
+	const where = "fleet: north\ndomain: hub\n"
+	o.write("fleet.yaml", o.read("fleet.yaml")+where)
+	o.newBox("site1", where).start()
+	o.roll("running version 1")
+	o.roll("running version 2")
+	_, err := o.bucket("north-releases").Get(t.Context(), "site1.release")
+	testenv.Must(t, err)
+}

@@ -43,8 +43,12 @@ func (f configFlag) checkMembership(e *env) error {
 func (f configFlag) recoverTrial(e *env) {
 	path, _ := f.path() // Loading says if there is none.
 	err := fleet.Recover(path, func() bool {
-		client, err := f.dial(e)
-		return err == nil && client.Close() == nil
+		if client, err := f.dial(e); err == nil {
+			client.Close()
+			return true
+		}
+		e.log.Warn("the gateway stopped while the fleet's release was on trial; going back to the earlier files")
+		return false
 	})
 	if err != nil {
 		e.log.Error("cannot take back the fleet's release that was on trial", "error", err)

@@ -16,7 +16,7 @@ import (
 	"github.com/taglift/taglift/internal/testenv"
 )
 
-var fleetSize = flag.Int("sites", 40, "how many gateways TestFleetRollout runs; at least 6")
+var fleetSize = flag.Int("sites", 6, "how many gateways TestFleetRollout runs; at least 6")
 
 func TestFleetRollout(t *testing.T) {
 	t.Parallel()

@@ -30,6 +30,8 @@ type Folder struct {
 	Dir string
 	// Sites has the path of each site's file, by its ID.
 	Sites map[string]string
+
+	read map[string][]byte // by path, so that the sites share one copy of a shared file
 }
 
 // Open finds the sites of the fleet in a folder.
@@ -41,7 +43,7 @@ func Open(dir string) (*Folder, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	f := &Folder{dir, map[string]string{}}
+	f := &Folder{dir, map[string]string{}, map[string][]byte{}}
 	var report config.Report
 	for _, e := range entries {
 		path, ext := filepath.Join(dir, SitesDir, e.Name()), filepath.Ext(e.Name())
@@ -88,7 +90,7 @@ type File struct {
 
 // readTree adds the files below a folder, which may be missing. Text becomes UTF-8
 // with "\n", so that a checkout on another system makes the same release.
-func readTree(dir string, into map[string]File, report *config.Report) {
+func (f *Folder) readTree(dir string, into map[string]File, report *config.Report) {
 	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error { // Errors go to the report.
 		file := File{Path: filepath.Join(dir, filepath.FromSlash(name))}
 		switch {
@@ -100,9 +102,10 @@ func readTree(dir string, into map[string]File, report *config.Report) {
 		case entry.IsDir() || isIgnored(entry.Name()):
 			return nil
 		default:
-			if err = release.CheckNames([]string{name}); err == nil {
-				file.Data, err = readFile(file.Path)
+			if err = release.CheckNames([]string{name}); err == nil && f.read[file.Path] == nil {
+				f.read[file.Path], err = readFile(file.Path)
 			}
+			file.Data = f.read[file.Path]
 		}
 		if err != nil {
 			report.Errorf(file.Path, 0, "%v", err)

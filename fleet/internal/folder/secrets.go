@@ -26,15 +26,17 @@ var schemeAndReference = regexp.MustCompile(`^[A-Za-z]+ \$\{[^}]*\}$`)
 func literalSecrets(tree any) (keys []string) {
 	hidden := secret.Hide(tree)
 	secret.Walk(tree, func(at []string, text string) {
-		if secret.At(hidden, at...) != text && !(slices.Contains(at, "headers") && isPlainHeader(at[len(at)-1], text)) {
+		if secret.At(hidden, at...) != text && !isPlainHeader(at, text) {
 			keys = append(keys, strings.Join(at, "."))
 		}
 	})
 	return keys
 }
 
-func isPlainHeader(name, text string) bool {
-	return schemeAndReference.MatchString(text) || slices.Contains([]string{"accept", "content-type", "user-agent"}, strings.ToLower(name))
+// isPlainHeader holds for the few HTTP headers that cannot be a key to an API.
+func isPlainHeader(at []string, text string) bool {
+	harmless := slices.Contains([]string{"accept", "content-type", "user-agent"}, strings.ToLower(at[len(at)-1]))
+	return slices.Contains(at, "headers") && (harmless || schemeAndReference.MatchString(text))
 }
 
 // secretFiles returns the files that a configuration reads secrets from, each with its key.

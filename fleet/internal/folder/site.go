@@ -70,8 +70,8 @@ func (f *Folder) Site(id string, report *config.Report) *Site {
 		return nil
 	}
 	s := &Site{ID: id, Files: map[string]File{}, shared: shared, own: own}
-	readTree(filepath.Join(f.Dir, SharedDir), s.Files, report)
-	readTree(filepath.Join(f.Dir, SitesDir, id), s.Files, report)
+	f.readTree(filepath.Join(f.Dir, SharedDir), s.Files, report)
+	f.readTree(filepath.Join(f.Dir, SitesDir, id), s.Files, report)
 	if main := s.Files[release.Main]; main.Path != shared.path && main.Path != "" {
 		report.Errorf(main.Path, 0, "a site's own settings go in %s", own.path)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/taglift/taglift/broker"
 	"github.com/taglift/taglift/broker/nats"
 	"github.com/taglift/taglift/config"
 )
@@ -82,7 +83,10 @@ func (a Address) Create(ctx context.Context, replicas int) (*Hub, error) {
 
 func (a Address) connect(ctx context.Context, prepare func(*Hub, context.Context) error) (_ *Hub, err error) {
 	h := &Hub{name: a.Name}
-	if h.link, err = a.dialer.Connect(ctx); err != nil {
+	h.link, err = a.dialer.Connect(ctx)
+	if refusal, ok := errors.AsType[*broker.Error](err); ok {
+		return nil, fmt.Errorf("%w (%s)", err, refusal.Remedy)
+	} else if err != nil {
 		return nil, err
 	}
 	h.link.Quiet()
