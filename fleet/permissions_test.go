@@ -1,18 +1,26 @@
 package fleet_test
 
 import (
+	"context"
 	"errors"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/taglift/taglift/config"
 	"github.com/taglift/taglift/fleet"
+	"github.com/taglift/taglift/fleet/central"
 	"github.com/taglift/taglift/internal/testenv"
+	"github.com/taglift/taglift/message"
+	"github.com/taglift/taglift/northbound"
+	"github.com/taglift/taglift/pipeline"
 )
 
 // TestTheExamples runs configs/fleet on a server with configs/nats-fleet.conf.
@@ -71,6 +79,8 @@ func TestTheExamples(t *testing.T) {
 	_, err = boxes["lyon.2"].Status(t.Context())
 	contains(t, err, "Permissions Violation")
 
+	sendsToWorkers(t, o, "lyon.2", password)
+
 	denied := func(do func(*nats.Conn) error) bool {
 		conn, _ := connect("lyon.2")
 		testenv.Must(t, errors.Join(do(conn), conn.Flush()))
@@ -96,4 +106,32 @@ func TestTheExamples(t *testing.T) {
 	_, site := connect("lyon.2", nats.CustomInboxPrefix("_INBOX.lyon=2"))
 	_, err = site.PublishMsg(t.Context(), &nats.Msg{Subject: "$KV.taglift-status.lyon=2", Header: nats.Header{jetstream.MsgRollup: {jetstream.MsgRollupAll}}})
 	contains(t, err, "rollup not permitted")
+}
+
+// sendsToWorkers runs configs/central.yaml under the worker's login, and has a site's sink send it a message.
+func sendsToWorkers(t *testing.T, o *office, site, password string) {
+	login := func(user string) string {
+		return strings.Replace(o.server.ClientURL(), "//", "//"+user+":"+password+"@", 1)
+	}
+	example, err := os.ReadFile(filepath.Join(testenv.Root(), "configs", "central.yaml"))
+	testenv.Must(t, err)
+	o.write("worker.yaml", strings.Replace(string(example), "nats://127.0.0.1:4222", login("worker"), 1))
+	tier, err := central.Load(pipeline.Loader{Path: o.at("worker.yaml"), Log: slog.New(slog.DiscardHandler)})
+	testenv.Must(t, err)
+	worker := tier.NewWorker()
+	ctx, stop := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	running.Go(func() { worker.Run(ctx) })
+	defer running.Wait()
+	defer stop()
+	testenv.Eventually(t, "the worker", func() bool { return worker.Status().Joined })
+
+	sink := central.Sink().New(northbound.Setup{Site: site, Options: config.Parse("sink", "url: "+login(site), new(config.Report))})
+	traits, err := sink.Open(ctx)
+	testenv.Must(t, err)
+	defer sink.Close()
+	body := traits.Encode([]*message.Message{{ID: message.ID{Site: site, Stream: "plant"}}})
+	if outcome := sink.Send(ctx, []northbound.Record{{Body: body}})[0]; outcome.Verdict != northbound.Accepted {
+		t.Errorf("the site cannot send to the workers: %v", outcome.Err)
+	}
 }

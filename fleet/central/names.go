@@ -40,9 +40,9 @@ type partitionID struct {
 }
 
 // String returns two tokens of a subject, which are also a bucket's key.
-func (id partitionID) String() string {
-	return fmt.Sprint(strings.ReplaceAll(id.site, ".", "="), ".", id.number)
-}
+func (id partitionID) String() string { return fmt.Sprint(siteToken(id.site), ".", id.number) }
+
+func siteToken(site string) string { return strings.ReplaceAll(site, ".", "=") }
 
 func parsePartition(key string) (partitionID, bool) {
 	parts := validKey.FindStringSubmatch(key)

@@ -1,6 +1,7 @@
 package central
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -51,6 +52,7 @@ type sink struct {
 func newSink(setup northbound.Setup) northbound.Sink {
 	s, at := &sink{site: setup.Site, sinkOptions: sinkOptions{Tick: 10 * time.Second}}, setup.Options
 	at.Decode(&s.sinkOptions)
+	s.InboxPrefix = cmp.Or(s.InboxPrefix, "_INBOX."+siteToken(setup.Site)) // so that a login can be held to its own answers
 	s.dialer = s.check(at, "taglift "+setup.Site+" "+setup.Name)
 	if s.Tick < 100*time.Millisecond {
 		at.Errorf("tick", "must be at least 100ms")

@@ -143,6 +143,7 @@ func feed(t *testing.T, m *testenv.Mosquitto, ovens []string) (stop func() int) 
 }
 
 func TestTheCentralTierOutlastsItsWorkersAndLeaders(t *testing.T) {
+	t.Parallel()
 	cluster, broker := natscluster.Start(t, 3), startMosquitto(t)
 	workers := []*gateway{startWorker(t, cluster), startWorker(t, cluster), startWorker(t, cluster)}
 	killed, paused, steady := workers[0], workers[1], workers[2]
