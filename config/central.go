@@ -1,5 +1,7 @@
 package config
 
+import "path/filepath"
+
 // Central makes the file a worker's. The central tier decodes its keys.
 type Central struct {
 	Options *Section `yaml:",rest"`
@@ -7,6 +9,8 @@ type Central struct {
 
 // checkCentral refuses what only a gateway has.
 func (c *Config) checkCentral() {
+	// The folder has only the socket for commands, and workers' files may stand side by side.
+	c.Store.Dir = filepath.Join(c.Store.Dir, "worker-"+filepath.Base(c.Rest.file))
 	for _, key := range []string{"sources", "sinks", "sql", "tags", "rules"} {
 		if c.Rest.Has(key) {
 			c.Rest.Errorf(key, "a worker has none, as it reads what the sites send and writes to JetStream; remove this, or `central`")

@@ -46,5 +46,7 @@ func (c workerCollector) Collect(out chan<- prometheus.Metric) {
 	m.add("ready", "Whether /readyz answers 200.", is(s.Joined))
 	m.add("problems", "Problems that `gateway status` lists for this worker.", float64(len(s.Problems)))
 	m.add("worker_partitions", "Partitions that this worker has.", float64(s.Partitions))
+	m.add("worker_waiting_packets", "Packets that this worker's partitions have yet to read.", float64(s.Waiting))
+	m.add("worker_faults_total", "Failed expressions and queries, holes in the input, and what could not be read or written.", float64(s.Faults))
 	m.add("worker_readings_total", "Readings that this worker has read, with those that it replayed.", float64(s.Readings))
 }

@@ -81,6 +81,17 @@ func Load(loader pipeline.Loader) (*Tier, error) {
 	return t, report.Err()
 }
 
+// MayReplace says why a worker that runs on old cannot be reloaded with t, or returns nil.
+func (t *Tier) MayReplace(old *Tier) error {
+	if o := &old.options; t.options.Name == o.Name && t.options.Partitions != o.Partitions {
+		return errors.New("central: a tier's partitioning cannot change; give the new one another name")
+	}
+	if a, b := t.Plan.Config, old.Plan.Config; a.Web.Listen != b.Web.Listen || a.Store.Dir != b.Store.Dir {
+		return errors.New("web.listen and store.dir can only be changed by a restart")
+	}
+	return nil
+}
+
 func (o *options) checkRanges(at *config.Section) {
 	switch o.PartitionBy {
 	case "site":

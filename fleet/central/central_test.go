@@ -151,7 +151,7 @@ func TestAWorkerThatWasPausedCanWriteNothing(t *testing.T) {
 	halfway := must(paused.readOutput(t.Context(), paused.id))(t) // as one that was paused while it took over
 
 	successor := r.spellOf(tier, "north") // It has written no result yet.
-	for what, err := range map[string]error{"a result": paused.takeNext(t), "a checkpoint": paused.save(t.Context()), "a fence": halfway.fence(t.Context(), "x")} {
+	for what, err := range map[string]error{"a result": paused.takeNext(t), "a checkpoint": paused.save(t.Context()), "a fence": halfway.fence(t.Context())} {
 		if !errors.Is(err, errTaken) {
 			t.Errorf("%s: got %v", what, err)
 		}
@@ -188,6 +188,40 @@ func TestWindowsBesideLostMessagesAreUncertain(t *testing.T) {
 	}
 }
 
+func TestASiteThatTurnsToAnotherStreamRepeatsNothing(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	tier, north := r.tier("", minutes), r.site("north")
+	north.send(0, 90, time.Second)
+	north.next = message.ID{Site: "north", Stream: "merged", Epoch: 1}
+	north.send(0, 150, time.Second)
+	north.next = message.ID{Site: "north", Stream: "plant", Epoch: 1}
+	north.send(0, 190, time.Second)
+	r.work(tier)
+	r.waitValues("taglift.out.north.>", sums(3, 60))
+	if s := r.waitStatus(tier, "a checkpoint", func(s Status) bool { return s.Partitions[0].Readings >= 190 }); s.Partitions[0].Readings != 190 || s.Problems() != nil {
+		t.Errorf("got %+v", s)
+	}
+}
+
+func TestStatusShowsTwinsAndABacklog(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	tier, north, twin := r.tier("", minutes), r.site("north"), r.site("north")
+	twin.next.Epoch = 2
+	north.send(0, 10, time.Second)
+	twin.send(0, 10, time.Second)
+	north.send(10, 20, time.Second)
+	stop := r.work(tier)
+	s := r.waitStatus(tier, "a checkpoint", func(s Status) bool { return s.Partitions[0].Readings == 30 })
+	if !strings.Contains(fmt.Sprint(s.Problems()), "two gateways send") || s.Partitions[0].Behind != 0 {
+		t.Errorf("got %+v", s)
+	}
+	stop()
+	north.send(20, 30, time.Second)
+	r.waitStatus(tier, "the backlog", func(s Status) bool { return s.Partitions[0].Behind > 0 })
+}
+
 func TestBadInputAndLargeResultsStopNothing(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
@@ -208,7 +242,7 @@ func TestBadInputAndLargeResultsStopNothing(t *testing.T) {
 	north.sink.Send(t.Context(), []northbound.Record{{Body: north.encode([]*message.Message{m})}})
 	r.work(tier)
 	s := r.waitStatus(tier, "all of it", func(s Status) bool { return s.Partitions[0].Readings == 6 })
-	if p := s.Partitions[0]; len(s.Partitions) != 1 || p.Faults != 3 || p.Missed != 5 || !strings.Contains(p.LastFault, "max_payload") || len(s.Problems()) != 2 {
+	if p := s.Partitions[0]; len(s.Partitions) != 1 || p.Faults != 4 || p.Missed != 5 || !strings.Contains(p.LastFault, "max_payload") || len(s.Problems()) != 1 {
 		t.Errorf("got %+v", s)
 	}
 	r.waitValues("taglift.out.north.>", "0 1"+strings.Repeat(" "+strings.Repeat("x", 400<<10), 3))

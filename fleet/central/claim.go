@@ -30,10 +30,10 @@ type entry struct {
 // Progress is how far a partition had come at its checkpoint. Counts are since its first message.
 type Progress struct {
 	Saved time.Time `json:"saved,omitzero"`
-	// Through is the site's time of receipt of what was read last, and Waiting the
-	// number of packets after that.
+	// Through is the site's time of receipt of what was read last, and Arrived
+	// when JetStream got that.
 	Through time.Time `json:"through,omitzero"`
-	Waiting uint64    `json:"waiting"`
+	Arrived time.Time `json:"arrived,omitzero"`
 	// CheckpointSize is in bytes, compressed.
 	CheckpointSize int `json:"checkpoint_size"`
 
@@ -42,9 +42,11 @@ type Progress struct {
 	Late     uint64 `json:"late"`
 	// Missed counts the site's messages that never came, or had expired.
 	Missed uint64 `json:"missed"`
-	// Faults counts failed expressions and queries, and what could not be read or written.
-	Faults    uint64 `json:"faults"`
-	LastFault string `json:"last_fault,omitempty"`
+	// Faults counts failed expressions and queries, holes in the input, and what could not
+	// be read or written.
+	Faults    uint64    `json:"faults"`
+	LastFault string    `json:"last_fault,omitempty"`
+	FaultedAt time.Time `json:"faulted_at,omitzero"`
 }
 
 // checkpoint is stored in gob and zstd, so its fields' names are part of the format.

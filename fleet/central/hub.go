@@ -34,8 +34,8 @@ type hub struct {
 	layout
 	lease time.Duration
 
-	out, checkpoints jetstream.Stream
-	workers, claims  jetstream.KeyValue
+	in, out, checkpoints jetstream.Stream
+	workers, claims      jetstream.KeyValue
 }
 
 type layout struct {
@@ -104,7 +104,7 @@ func (h *hub) find(ctx context.Context, o *options, create bool) (err error) {
 			func(ctx context.Context) (err error) { kv, err = h.js.CreateKeyValue(ctx, c); return err })
 		return kv
 	}
-	in := stream(jetstream.StreamConfig{
+	h.in = stream(jetstream.StreamConfig{
 		Name: h.stream("in"), Subjects: []string{h.subject("in", "*", "*")}, MaxAge: o.MaxAge, Discard: jetstream.DiscardNew,
 		MaxConsumers: 100_000, // Each partition has one, and a server's default is 1,000.
 		Metadata:     map[string]string{metaVersion: strconv.Itoa(version), metaPartitions: strconv.Itoa(o.Partitions), metaID: rand.Text()[:10]},
@@ -118,7 +118,7 @@ func (h *hub) find(ctx context.Context, o *options, create bool) (err error) {
 	if err != nil {
 		return err
 	}
-	if h.layout, err = layoutOf(in.CachedInfo()); err != nil {
+	if h.layout, err = layoutOf(h.in.CachedInfo()); err != nil {
 		return err
 	} else if h.partitions != o.Partitions {
 		return fmt.Errorf("the stream %s has %d partitions for each site, and this file asks for %d; that cannot change, so give the new tier another name",

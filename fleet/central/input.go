@@ -59,6 +59,10 @@ type input struct {
 	Last int64
 	// Seen has the last reading of each epoch, the latest at the end.
 	Seen []seen
+	// Stream is the one that the site sends. If it turns to another, whose history comes
+	// too, what was received up to Covered is left out.
+	Stream  string
+	Covered int64
 }
 
 type seen struct {
@@ -74,6 +78,7 @@ type step struct {
 	steps    []stream.ClockStep // nil if they have not changed
 	readings uint64
 	missed   uint64 // messages that should have come before these
+	twin     bool   // an epoch goes on after a newer one has begun
 }
 
 // read leaves out all that has been read before. After an error, nothing has changed.
@@ -100,8 +105,15 @@ func (in *input) read(site string, header nats.Header, body []byte, unpacker *st
 		return step{}, fmt.Errorf("it holds messages of the site %.64q", from)
 	}
 	before := in.Last
+	if from := messages[0].ID.Stream; from != in.Stream {
+		if in.Stream != "" {
+			in.Covered = in.Last
+		}
+		in.Stream = from
+	}
 	for _, m := range messages {
-		if in.admit(&m, &s) {
+		if in.admit(&m, &s) && (in.Covered == 0 || m.Received > in.Covered) {
+			in.Covered = 0
 			s.messages, s.readings, in.Last = append(s.messages, m), s.readings+uint64(len(m.Readings)), m.Received
 		}
 	}
@@ -132,7 +144,11 @@ func (in *input) admit(m *message.Message, s *step) bool {
 		}
 	}
 	// Offsets go on across a restart, unless the site has lost its store.
-	if n := len(in.Seen); n > 0 && in.Seen[n-1].Stream == m.ID.Stream && m.ID.Offset > in.Seen[n-1].Offset && (i < 0 || i == n-1) {
+	switch n := len(in.Seen); {
+	case n == 0 || in.Seen[n-1].Stream != m.ID.Stream || in.Covered != 0:
+	case i >= 0 && i < n-1:
+		s.twin = true
+	case m.ID.Offset > in.Seen[n-1].Offset:
 		s.missed += m.ID.Offset - in.Seen[n-1].Offset - 1
 	}
 	if last.Offset, last.Index = m.ID.Offset, -1; len(m.Readings) > 0 {

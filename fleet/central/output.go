@@ -60,8 +60,8 @@ func (h *hub) readOutput(ctx context.Context, id partitionID) (*output, error) {
 
 // fence must follow a write to the claim that came after readOutput. A worker that
 // was paused before that write fails it, and one paused after it finds the chain longer.
-func (o *output) fence(ctx context.Context, owner string) error {
-	return o.append(ctx, &nats.Msg{Subject: o.subject("fence", o.key, "owner"), Header: nats.Header{}, Data: []byte(owner)}, o.last)
+func (o *output) fence(ctx context.Context) error {
+	return o.append(ctx, &nats.Msg{Subject: o.subject("fence", o.key, "owner"), Header: nats.Header{}}, o.last)
 }
 
 // write stores a result, unless an earlier owner has.

@@ -2,6 +2,7 @@ package central
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
@@ -32,6 +33,7 @@ type partition struct {
 	renderer renderer
 	output   *output
 	consumer jetstream.Consumer
+	behind   int64 // its share of the worker's waiting packets
 }
 
 // takeOver returns a partition that is ready to follow. A living owner has one lease's
@@ -63,7 +65,7 @@ func (s *session) takeOver(stop, work context.Context, id partitionID) (_ *parti
 	if err := p.save(work); err != nil {
 		return nil, err
 	}
-	if err := p.output.fence(work, s.name); err != nil {
+	if err := p.output.fence(work); err != nil {
 		return nil, err
 	}
 	if p.consumer, err = s.consumerOf(work, id, p.state.Sequence); err != nil {
@@ -96,6 +98,7 @@ func (p *partition) restore(ctx context.Context) (err error) {
 func (p *partition) follow(stop, work context.Context) error {
 	reading, fail := context.WithCancelCause(work)
 	defer fail(nil)
+	defer p.setWaiting(0)
 	inputs, every := make(chan jetstream.Msg), p.tier.options.CheckpointEvery
 	p.running.Go(func() {
 		fail(consume(reading, p.consumer, inputs))
@@ -133,7 +136,8 @@ func (p *partition) take(ctx context.Context, m jetstream.Msg) error {
 		return err
 	}
 	at := position{inputID: p.inputID, epoch: p.cascade.Epoch(), sequence: meta.Sequence.Stream}
-	p.state.Sequence, p.claim.Waiting = at.sequence, meta.NumPending
+	p.state.Sequence, p.claim.Arrived = at.sequence, meta.Timestamp
+	p.setWaiting(int64(meta.NumPending))
 	before := p.state.Input.Last
 	s, err := p.state.Input.read(p.id.site, m.Headers(), m.Data(), &p.unpacker)
 	if err != nil {
@@ -141,8 +145,11 @@ func (p *partition) take(ctx context.Context, m jetstream.Msg) error {
 		return nil
 	}
 	if s.missed > 0 {
-		p.log.Warn("some of the site's messages never came, or have expired", "messages", s.missed)
+		p.fault(fmt.Errorf("%d of the site's messages never came, or expired before they were read", s.missed))
 		s.messages = append(p.cascade.Gaps(before, s.messages[0].Received, "messages did not reach the central tier"), s.messages...)
+	}
+	if s.twin {
+		p.fault(errors.New("two gateways send under this site's ID, and their readings are mixed; give each its own"))
 	}
 	if s.steps != nil {
 		p.cascade.SetClockSteps(s.steps)
@@ -174,14 +181,26 @@ func (p *partition) take(ctx context.Context, m jetstream.Msg) error {
 
 // fault notes what is lost, and does not hold the partition up.
 func (p *partition) fault(err error) {
-	p.claim.Faults, p.claim.LastFault = p.claim.Faults+1, err.Error()
-	p.log.Warn(err.Error())
+	if err.Error() != p.claim.LastFault || time.Since(p.claim.FaultedAt) > time.Hour {
+		p.log.Warn(err.Error())
+	}
+	p.countFaults(1, err.Error())
+}
+
+func (p *partition) countFaults(n uint64, last string) {
+	p.claim.Faults, p.claim.LastFault, p.claim.FaultedAt = p.claim.Faults+n, fmt.Sprintf("%.500s", last), time.Now()
+	p.faults.Add(n)
+}
+
+func (p *partition) setWaiting(packets int64) {
+	p.waiting.Add(packets - p.behind)
+	p.behind = packets
 }
 
 func (p *partition) save(ctx context.Context) (err error) {
 	n, c := p.cascade.Counts(), p.claim
 	if c.Late += n.Late - p.counted.Late; n.Errors > p.counted.Errors {
-		c.Faults, c.LastFault = c.Faults+n.Errors-p.counted.Errors, fmt.Sprintf("%.500s", n.LastError)
+		p.countFaults(n.Errors-p.counted.Errors, n.LastError)
 	}
 	if p.counted = n; p.state.Input.Last != 0 {
 		c.Through = time.Unix(0, p.state.Input.Last).UTC()

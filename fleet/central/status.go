@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 )
 
 // Status is how a whole tier is doing.
@@ -18,8 +19,13 @@ type PartitionStatus struct {
 	Number int    `json:"number"`
 	// Owner is empty unless a living worker has it.
 	Owner string `json:"owner,omitempty"`
+	// Behind is how long after the checkpoint's input the latest arrived.
+	Behind time.Duration `json:"behind_ns"`
 	Progress
 }
+
+// faultsMatterFor is how long a fault is listed as a problem.
+const faultsMatterFor = 24 * time.Hour
 
 // Status asks JetStream, and so works from any machine that has the file.
 func (t *Tier) Status(ctx context.Context) (s Status, err error) {
@@ -40,7 +46,11 @@ func (t *Tier) Status(ctx context.Context) (s Status, err error) {
 		if !slices.ContainsFunc(s.Workers, func(w WorkerStatus) bool { return w.Name == c.Owner }) {
 			c.Owner = ""
 		}
-		s.Partitions = append(s.Partitions, PartitionStatus{id.site, id.number, c.Owner, c.Progress})
+		p := PartitionStatus{Site: id.site, Number: id.number, Owner: c.Owner, Progress: c.Progress}
+		if latest, err := h.in.GetLastMsgForSubject(ctx, h.subject("in", id.String())); err == nil && !c.Arrived.IsZero() {
+			p.Behind = max(latest.Time.Sub(c.Arrived), 0)
+		}
+		s.Partitions = append(s.Partitions, p)
 	}
 	return s, err
 }
@@ -59,12 +69,8 @@ func (s *Status) Problems() (problems []string) {
 		}
 	}
 	for _, p := range s.Partitions {
-		about := "partition " + partitionID{p.Site, p.Number}.String()
-		if p.Missed > 0 {
-			problems = append(problems, fmt.Sprintf("%s: %d of the site's messages never came, or expired before they were read", about, p.Missed))
-		}
-		if p.Faults > 0 {
-			problems = append(problems, fmt.Sprintf("%s: the last of %d faults: %s", about, p.Faults, p.LastFault))
+		if ago := time.Since(p.FaultedAt); ago < faultsMatterFor {
+			problems = append(problems, fmt.Sprintf("partition %s, %v ago: %s", partitionID{p.Site, p.Number}, ago.Round(time.Second), p.LastFault))
 		}
 	}
 	return problems

@@ -28,9 +28,10 @@ type Worker struct {
 	name string
 	log  *slog.Logger
 
-	joined   atomic.Bool
-	owned    atomic.Int64
-	readings atomic.Uint64
+	joined           atomic.Bool
+	owned            atomic.Int64
+	waiting          atomic.Int64
+	readings, faults atomic.Uint64
 
 	mu       sync.Mutex
 	problems map[string]string // by what they are about
@@ -42,8 +43,11 @@ type WorkerStatus struct {
 	// Joined says that it holds a lease.
 	Joined     bool `json:"joined"`
 	Partitions int  `json:"partitions"`
-	// Readings counts those since it started, with any that it replayed.
+	// Waiting counts the packets that its partitions have yet to read.
+	Waiting int `json:"waiting"`
+	// Readings and Faults count those since it started, with any that it replayed.
 	Readings uint64 `json:"readings"`
+	Faults   uint64 `json:"faults"`
 	// Streams is a hash of the definitions that it runs.
 	Streams  string   `json:"streams"`
 	Problems []string `json:"problems,omitempty"`
@@ -103,7 +107,8 @@ func explained(err error) error {
 // Status returns how the worker is doing.
 func (w *Worker) Status() WorkerStatus {
 	s := WorkerStatus{
-		Name: w.name, Joined: w.joined.Load(), Partitions: int(w.owned.Load()), Readings: w.readings.Load(), Streams: w.tier.Plan.StreamsHash(),
+		Name: w.name, Joined: w.joined.Load(), Partitions: int(w.owned.Load()), Waiting: int(w.waiting.Load()),
+		Readings: w.readings.Load(), Faults: w.faults.Load(), Streams: w.tier.Plan.StreamsHash(),
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()

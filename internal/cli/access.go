@@ -32,6 +32,8 @@ func (f configFlag) accounts(e *env) (*web.Accounts, error) {
 	if c == nil {
 		fmt.Fprintln(e.stderr, report.Err())
 		return nil, errSaid
+	} else if c.Central != nil {
+		return nil, errWorker
 	}
 	dir := c.Store.Dir // Before the first start, it is made for the owner of the folder above.
 	for _, err := os.Stat(dir); err != nil && dir != filepath.Dir(dir); _, err = os.Stat(dir) {

@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"time"
 
 	"github.com/taglift/taglift/config"
 	"github.com/taglift/taglift/fleet/central"
 	"github.com/taglift/taglift/internal/quantity"
 	"github.com/taglift/taglift/pipeline"
 )
+
+const errWorker = usageError("this file is a worker's, which has no store and no pages; it takes only check, run, reload and status")
 
 // tier returns nil unless the configuration is that of a worker of the central tier.
 func (f configFlag) tier(e *env, log *slog.Logger) (loader pipeline.Loader, tier *central.Tier, err error) {
@@ -58,9 +59,9 @@ func (c *statusCommand) showTier(e *env, tier *central.Tier) error {
 }
 
 func printTier(w io.Writer, s *central.Status) {
-	t := newTable(w, "WORKER", "PARTITIONS", "READINGS", "STREAMS")
+	t := newTable(w, "WORKER", "PARTITIONS", "WAITING", "READINGS", "STREAMS")
 	for _, worker := range s.Workers {
-		t.row(worker.Name, worker.Partitions, worker.Readings, worker.Streams)
+		t.row(worker.Name, worker.Partitions, worker.Waiting, worker.Readings, worker.Streams)
 	}
 	_ = t.flush()
 	if len(s.Partitions) == 0 {
@@ -68,13 +69,10 @@ func printTier(w io.Writer, s *central.Status) {
 		return
 	}
 	fmt.Fprintln(w, "\nAs of each partition's last checkpoint:")
-	t = newTable(w, "SITE", "PART", "WORKER", "AGE", "THROUGH", "WAITING", "READINGS", "RESULTS", "LATE", "CHECKPOINT")
+	t = newTable(w, "SITE", "PART", "WORKER", "THROUGH", "BEHIND", "READINGS", "RESULTS", "LATE", "FAULTS", "CHECKPOINT")
 	for _, p := range s.Partitions {
-		age := "-"
-		if !p.Saved.IsZero() {
-			age = span(time.Since(p.Saved).Round(time.Second))
-		}
-		t.row(p.Site, p.Number, cmp.Or(p.Owner, "-"), age, stamp(p.Through), p.Waiting, p.Readings, p.Results, p.Late, quantity.Size(int64(p.CheckpointSize)))
+		t.row(p.Site, p.Number, cmp.Or(p.Owner, "-"), stamp(p.Through), span(p.Behind), p.Readings, p.Results, p.Late, p.Faults,
+			quantity.Size(int64(p.CheckpointSize)))
 	}
 	_ = t.flush()
 }

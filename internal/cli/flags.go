@@ -51,6 +51,9 @@ func (f configFlag) load(e *env, log *slog.Logger, probe bool) (pipeline.Loader,
 		fmt.Fprintln(e.stderr, err)
 		return loader, nil, errSaid
 	}
+	if plan.Config.Central != nil {
+		return loader, nil, errWorker
+	}
 	if probe {
 		err = becomeOwner(plan.Config.Store.Dir)
 	}

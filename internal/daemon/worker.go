@@ -20,12 +20,17 @@ import (
 // accepted has it hand its partitions back, and starts another.
 func RunWorker[T any](ctx context.Context, loader pipeline.Loader, tier *central.Tier, reload <-chan T) {
 	log, c := loader.Log, tier.Plan.Config
+	var current atomic.Pointer[central.Tier]
+	current.Store(tier)
 	var worker atomic.Pointer[central.Worker]
 	worker.Store(tier.NewWorker())
 	status := func() central.WorkerStatus { return worker.Load().Status() }
 	reloaded := make(chan *central.Tier)
 	load := func(ctx context.Context) error {
 		next, err := central.Load(loader)
+		if err == nil {
+			err = next.MayReplace(current.Load())
+		}
 		if err != nil {
 			log.Error("the changed configuration is refused; the old one runs on", "error", err)
 			return err
@@ -75,6 +80,7 @@ func RunWorker[T any](ctx context.Context, loader pipeline.Loader, tier *central
 		dismiss := accompany(ctx, nil, []Companion{func(ctx context.Context, _ *pipeline.Gateway) { worker.Load().Run(ctx) }})
 		select {
 		case tier = <-reloaded:
+			current.Store(tier)
 		case <-ctx.Done():
 		}
 		dismiss()

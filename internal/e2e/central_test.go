@@ -244,6 +244,9 @@ func TestAWorkerReloadsAndHandsBack(t *testing.T) {
 	w.edit("gateway.yaml", "size: 10s", "size: ten")
 	contains(t, w.fails(1, "reload"), "the old one runs on", "gateway.yaml:7:")
 	w.edit("gateway.yaml", "size: ten", "size: 5s")
+	w.edit("gateway.yaml", "partitions: 2", "partitions: 3")
+	contains(t, w.fails(1, "reload"), "partitioning cannot change")
+	w.edit("gateway.yaml", "partitions: 3", "partitions: 2")
 	contains(t, w.run("reload"), "Reloaded")
 	contains(t, w.fails(1, "dead-letters", "list"), "this is a worker")
 
