@@ -228,14 +228,22 @@ func TestPauses(t *testing.T) {
 		s, a := startServer(t, nil), newSite(t, "a")
 		c := s.client(t)
 		c.create(jetstream.StreamConfig{Name: "RDF", Subjects: []string{"other"}})
-		a.store(5)
-		run := a.start(s.addr, toRDF)
+		run := a.start(s.addr, toRDF) // It has nothing to send yet.
 		if status := run.WaitPaused(); !strings.Contains(status.Error, "does not take the subject rdf.plant") {
 			t.Error(status.Error)
 		}
+		a.store(5)
 		c.create(rdfStream)
 		run.WaitDrained()
 		a.check(c.read("RDF"))
+	})
+	t.Run("another source's subject", func(t *testing.T) {
+		s, a := startServer(t, nil), newSite(t, "a")
+		s.client(t).create(jetstream.StreamConfig{Name: "RDF", Subjects: []string{"rdf.other"}})
+		a.store(5)
+		if status := a.start(s.addr, "subject: 'rdf.{source}'\njetstream: RDF").WaitPaused(); !strings.Contains(status.Error, "does not take the subject rdf.") {
+			t.Error(status.Error)
+		}
 	})
 	t.Run("no JetStream", func(t *testing.T) {
 		s := startServer(t, func(o *natsserver.Options) { o.JetStream = false })

@@ -36,7 +36,7 @@ type ack struct {
 
 // Send publishes all records, and then waits for their answers. Publishes fail
 // independently, so each names the ID that must be last in the stream: when one
-// is refused, the rest are too, and the order holds.
+// is refused, the rest are too, and the order holds. See inCluster for where they cannot.
 func (s *stream) Send(ctx context.Context, records []northbound.Record) []northbound.Outcome {
 	defer s.link.Guard(ctx)()
 	outcomes := slices.Repeat([]northbound.Outcome{{Verdict: northbound.Retry}}, len(records))
@@ -61,7 +61,7 @@ func (s *stream) Send(ctx context.Context, records []northbound.Record) []northb
 			outcomes[i] = outcome
 			break
 		}
-		if s.sent, n = s.sent+1, n+1; large {
+		if s.sent, n = s.sent+1, n+1; large || !s.chained && s.refusesWhenFull() {
 			break
 		}
 	}
@@ -92,7 +92,7 @@ func (s *stream) replaced() bool {
 // which would break every chain. A stream that refuses messages when it is full
 // keeps the chain all the same, at the cost of shorter windows.
 func (s *stream) share() {
-	s.chained = s.info != nil && s.info.Config.Discard == jetstream.DiscardNew
+	s.chained = s.refusesWhenFull()
 }
 
 // collect waits for the answers to n publishes. The error says why some are missing.
@@ -134,7 +134,7 @@ func (s *stream) judge(a ack, subject string) northbound.Outcome {
 	case a.unheard && s.info != nil && slices.ContainsFunc(s.info.Config.Subjects, func(filter string) bool { return matches(filter, subject) }):
 		return link.Failed(fmt.Errorf("stream %s does not answer", name))
 	case a.unheard, a.Error != nil && a.Error.ErrorCode == codeWrongStream:
-		return northbound.Outcome{Verdict: northbound.BadConfig, Err: fmt.Errorf("stream %s does not take the subject %s; add it to the stream's subjects", name, subject)}
+		return northbound.Outcome{Verdict: northbound.BadConfig, Err: notTaken(name, subject)}
 	case a.Error == nil:
 		s.last = max(s.last, a.Sequence)
 		return northbound.Outcome{Verdict: northbound.Accepted}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -87,7 +88,7 @@ func (s *stream) lookUp(ctx context.Context) (js jetstream.JetStream, handle jet
 
 // attach subscribes to the acknowledgements, and finds or creates the stream.
 func (s *stream) attach(ctx context.Context) error {
-	s.handle, s.info, s.last, s.chained = nil, nil, 0, true
+	s.handle, s.info, s.last, s.chained = nil, nil, 0, false
 	s.inbox = s.link.NewInbox() + "."
 	s.acks = make(chan *nats.Msg, 2*s.window)
 	if _, err := s.link.ChanSubscribe(s.inbox+"*", s.acks); err != nil {
@@ -118,14 +119,31 @@ func (s *stream) attach(ctx context.Context) error {
 		return brokernats.ExplainAPI("looking up stream "+s.config.Name, err)
 	}
 	s.handle, s.info = handle, handle.CachedInfo()
-	s.last = s.info.State.LastSeq
+	s.last, s.chained = s.info.State.LastSeq, !s.inCluster()
 	if s.info.Config.NoAck {
 		return &northbound.ConfigError{Err: fmt.Errorf("stream %s has no_ack set, so nothing would ever count as delivered", s.config.Name)}
+	}
+	if subjects := s.info.Config.Subjects; !slices.ContainsFunc(subjects, s.subject.mayMatch) {
+		return &northbound.ConfigError{Err: notTaken(s.config.Name, s.subject.forAnyStream())}
 	}
 	if retention := s.info.Config.Retention; retention != jetstream.LimitsPolicy {
 		s.cannotReadBack(fmt.Errorf("the stream's retention is %s", retention))
 	}
 	return nil
+}
+
+// inCluster reports whether the stream has replicas, or may be given some. Those must
+// never be sent a chain: nats-server 2.15 checks the expected ID after consensus, takes a
+// mismatch for a write error on every replica, and stops the stream for good.
+func (s *stream) inCluster() bool { return s.info.Cluster != nil && s.info.Cluster.Name != "" }
+
+// refusesWhenFull reports whether the stream may refuse one message and take the next.
+func (s *stream) refusesWhenFull() bool {
+	return s.info != nil && s.info.Config.Discard == jetstream.DiscardNew
+}
+
+func notTaken(stream, subject string) error {
+	return fmt.Errorf("stream %s does not take the subject %s; add it to the stream's subjects", stream, subject)
 }
 
 func (s *stream) cannotReadBack(cause error) {

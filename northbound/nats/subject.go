@@ -53,6 +53,14 @@ func (s *subject) forStream(name string) string {
 	return strings.Join(s.pattern(map[string]string{"site": s.site, "stream": name}), ".")
 }
 
+// forAnyStream matches all that this site sends.
+func (s *subject) forAnyStream() string {
+	return strings.Join(s.pattern(map[string]string{"site": s.site}), ".")
+}
+
+// mayMatch reports whether a filter covers any subject that this site may send.
+func (s *subject) mayMatch(filter string) bool { return matches(filter, s.forAnyStream()) }
+
 // forAllSites matches what any site with this template sends. A site in the
 // first token stays, as the server refuses a stream that would catch its own API.
 func (s *subject) forAllSites() string {
@@ -61,11 +69,11 @@ func (s *subject) forAllSites() string {
 	return strings.Join(tokens, ".")
 }
 
-// matches reports whether a filter covers a subject.
+// matches reports whether a filter covers a subject, in which "*" is any token.
 func matches(filter, subject string) bool {
 	want, have := strings.Split(filter, "."), strings.Split(subject, ".")
 	for i, token := range want {
-		if i == len(have) || token != have[i] && token != "*" {
+		if i == len(have) || token == ">" || token != have[i] && token != "*" && have[i] != "*" {
 			return i < len(have) && token == ">"
 		}
 	}
