@@ -88,9 +88,11 @@ func TestMistakesAreNamedInTheUsersOwnFiles(t *testing.T) {
 		`shared/p.txt: sources.plc.password takes a secret`:          {"sites/site1.yaml": site1 + plc + "    password: ${file:./p.txt}\n", "shared/p.txt": "hunter2"},
 
 		`sites/site1.yaml:2: site.base: site1 (https://plant.example/1/) and b (https://plant.example/1/) would`: {"sites/b.yaml": site1},
-		`and b (https://plant.example/1/sensor/) would`:                                                          {"sites/b.yaml": strings.Replace(site1, "1/", "1/sensor/", 1)},
+		`and b (https://PLANT.example/1/) would`:        {"sites/b.yaml": strings.Replace(site1, "plant", "PLANT", 1)},
+		`and b (https://plant.example/1/sensor/) would`: {"sites/b.yaml": strings.Replace(site1, "1/", "1/sensor/", 1)},
 
 		`shared/membership.yaml: "membership.yaml" belongs to the box`: {"shared/membership.yaml": ""},
+		`shared/gateway.yaml.old: no gateway would read this file`:     {"shared/gateway.yaml.old": "password: hunter2"},
 		`shared/data/a.csv: data is where a box keeps its store`:       {"shared/data/a.csv": ""},
 		`sites/site1/gateway.yaml: a site's own settings go in`:        {"sites/site1/gateway.yaml": ""},
 		`sites/site11: these files belong to no site`:                  {"sites/site11/tags.csv": ""},
@@ -126,4 +128,26 @@ func TestABaseIsCheckedAgainstThePublishedSites(t *testing.T) {
 	testenv.Must(t, o.open().Retire(t.Context(), "site1"))
 	contains(t, o.push(fleet.PushOptions{MinVersion: 7}), "Published version 7 for nested, new.")
 	contains(t, o.push(fleet.PushOptions{First: []string{"new"}, Wait: 1}), "version 8 has not passed at new", "the rollout stops")
+	testenv.Must(t, os.Remove(o.at("sites/nested.yaml")))
+	contains(t, o.push(fleet.PushOptions{}), "nested: it has no file any more")
+}
+
+func TestAPushOutlastsALostServer(t *testing.T) {
+	t.Parallel()
+	o := newOffice(t)
+	link := testenv.StartProxy(t, o.server.Addr().String())
+	o.write("fleet.yaml", strings.Replace(o.read("fleet.yaml"), o.server.ClientURL(), "nats://"+link.Addr, 1))
+	o.write("sites/site1.yaml", site1)
+	checked, err := o.check()
+	testenv.Must(t, err)
+	var said testenv.Buffer
+	pushed := make(chan error, 1)
+	go func() {
+		pushed <- checked.Push(t.Context(), fleet.PushOptions{Key: o.at(fleet.KeyFile), First: []string{"site1"}, Wait: testenv.Patience, Progress: &said})
+	}()
+	testenv.Eventually(t, "the push to wait", func() bool { return strings.Contains(said.String(), "waiting for it") })
+	link.Cut()
+	o.newBox("site1", "").start()
+	testenv.Must(t, <-pushed)
+	contains(t, said.String(), "Trying again", "site1: running version 1")
 }

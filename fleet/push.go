@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"time"
 
@@ -38,8 +39,8 @@ type PushOptions struct {
 // push is one rollout.
 type push struct {
 	PushOptions
-	name    string
 	key     ed25519.PrivateKey
+	address hub.Address
 	hub     *hub.Hub
 	roster  *hub.Roster
 	version uint64
@@ -68,7 +69,7 @@ func (c *Checked) Push(ctx context.Context, options PushOptions) (err error) {
 	if p.hub, err = address.Create(ctx, settings.Replicas); err != nil {
 		return err
 	}
-	defer p.hub.Close()
+	defer func() { p.hub.Close() }()
 	if p.roster, err = p.hub.Roster(ctx); err != nil {
 		return err
 	}
@@ -76,7 +77,7 @@ func (c *Checked) Push(ctx context.Context, options PushOptions) (err error) {
 	if folder.CheckBases(c.sites, p.roster.Sites, &report); report.Err() != nil {
 		return asFaults(report.Err())
 	}
-	p.name, p.version = address.Name, max(p.roster.Version+1, p.MinVersion)
+	p.address, p.version = address, max(p.roster.Version+1, p.MinVersion)
 	return p.run(ctx, c.sites)
 }
 
@@ -90,6 +91,11 @@ func (p *push) run(ctx context.Context, sites []*folder.Site) error {
 			first = append(first, s)
 		} else {
 			rest = append(rest, s)
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(p.roster.Sites)) {
+		if !slices.ContainsFunc(sites, func(s *folder.Site) bool { return s.ID == id }) {
+			p.say("%s: it has no file any more, and keeps what it has; `gateway fleet retire %[1]s` removes it", id)
 		}
 	}
 	if err := p.stage(ctx, first, true); err != nil {
@@ -115,7 +121,7 @@ func (p *push) stage(ctx context.Context, sites []*folder.Site, allMustPass bool
 		return err
 	}
 	for _, s := range sites {
-		r := release.Release{Fleet: p.name, Site: s.ID, Version: p.version, Overwrite: slices.Contains(p.Overwrite, s.ID), Files: map[string][]string{}}
+		r := release.Release{Fleet: p.address.Name, Site: s.ID, Version: p.version, Overwrite: slices.Contains(p.Overwrite, s.ID), Files: map[string][]string{}}
 		pieces := release.Pieces{}
 		for name, file := range s.Files {
 			r.Files[name] = pieces.Add(file.Data)
@@ -128,10 +134,25 @@ func (p *push) stage(ctx context.Context, sites []*folder.Site, allMustPass bool
 	return p.await(ctx, ids, allMustPass)
 }
 
+// survey connects again until a deadline, as a cluster may lose a server in a long wait.
+func (p *push) survey(ctx context.Context, deadline time.Time) ([]Site, error) {
+	for pause := new(backoff.Backoff); ; {
+		sites, err := survey(ctx, p.hub)
+		if err == nil || time.Now().After(deadline) || pause.Wait(ctx) != nil {
+			return sites, err
+		}
+		p.say("Trying again: %v", err)
+		if fresh, err := p.address.Connect(ctx); err == nil {
+			p.hub.Close()
+			p.hub = fresh
+		}
+	}
+}
+
 func (p *push) await(ctx context.Context, waiting []string, allMustPass bool) (err error) {
 	var failed []string
 	for deadline, first := time.Now().Add(p.Wait), true; ; first = false {
-		sites, err := survey(ctx, p.hub)
+		sites, err := p.survey(ctx, deadline)
 		if err != nil {
 			return err
 		}
@@ -161,7 +182,7 @@ func (p *push) await(ctx context.Context, waiting []string, allMustPass bool) (e
 			break
 		}
 		if err := backoff.Sleep(ctx, lookEvery); err != nil {
-			return fmt.Errorf("stopped waiting for %s: %w", some(waiting), err)
+			return fmt.Errorf("interrupted; version %d stays published for %s", p.version, some(waiting))
 		}
 	}
 	switch {

@@ -225,13 +225,14 @@ func TestStatusShowsTwinsAndABacklog(t *testing.T) {
 func TestBadInputAndLargeResultsStopNothing(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	tier, north, south := r.tier("", "streams: {all: {from: [plant]}}\n"), r.site("north"), r.site("south")
+	tier, north := r.tier("", "streams: {all: {from: [plant]}}\n"), r.site("north")
 	for _, subject := range []string{"taglift.in.north.0", "taglift.in.north.7", "taglift.in.north.x"} {
 		must(r.JS.Publish(t.Context(), subject, []byte("<a> <b> <c> .")))(t)
 	}
-	south.sink.site = "north"
-	south.send(0, 1, time.Second)
-	north.send(0, 2, time.Second)
+	north.next.Site = "spare" // A box may have stored messages before it got the site's ID.
+	north.send(0, 1, time.Second)
+	north.next.Site = "north"
+	north.send(1, 2, time.Second)
 	north.next.Offset += 5
 
 	// Three texts that are too large for one message together, and one that is alone.
@@ -242,7 +243,7 @@ func TestBadInputAndLargeResultsStopNothing(t *testing.T) {
 	north.sink.Send(t.Context(), []northbound.Record{{Body: north.encode([]*message.Message{m})}})
 	r.work(tier)
 	s := r.waitStatus(tier, "all of it", func(s Status) bool { return s.Partitions[0].Readings == 6 })
-	if p := s.Partitions[0]; len(s.Partitions) != 1 || p.Faults != 4 || p.Missed != 5 || !strings.Contains(p.LastFault, "max_payload") || len(s.Problems()) != 1 {
+	if p := s.Partitions[0]; len(s.Partitions) != 1 || p.Faults != 3 || p.Missed != 5 || !strings.Contains(p.LastFault, "max_payload") || len(s.Problems()) != 1 {
 		t.Errorf("got %+v", s)
 	}
 	r.waitValues("taglift.out.north.>", "0 1"+strings.Repeat(" "+strings.Repeat("x", 400<<10), 3))

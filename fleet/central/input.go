@@ -82,7 +82,7 @@ type step struct {
 }
 
 // read leaves out all that has been read before. After an error, nothing has changed.
-func (in *input) read(site string, header nats.Header, body []byte, unpacker *store.Unpacker) (s step, err error) {
+func (in *input) read(header nats.Header, body []byte, unpacker *store.Unpacker) (s step, err error) {
 	if text := header.Get(headerSteps); text != "" {
 		if json.Unmarshal([]byte(text), &s.steps) != nil || len(s.steps) > maxSteps {
 			return step{}, fmt.Errorf("its %s is not a list of at most %d steps", headerSteps, maxSteps)
@@ -101,8 +101,6 @@ func (in *input) read(site string, header nats.Header, body []byte, unpacker *st
 	messages, err := unpacker.Unpack(body)
 	if err != nil {
 		return step{}, fmt.Errorf("it is not from a sink of the type central: %w", err)
-	} else if from := messages[0].ID.Site; from != site {
-		return step{}, fmt.Errorf("it holds messages of the site %.64q", from)
 	}
 	before := in.Last
 	if from := messages[0].ID.Stream; from != in.Stream {

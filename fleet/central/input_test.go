@@ -51,7 +51,7 @@ func TestEachReadingIsTakenOnceHoweverItIsSent(t *testing.T) {
 				packets, to = packets[:random.IntN(len(packets))], max(from-random.IntN(4), 0)
 			}
 			for i, packet := range packets {
-				s := must(inputs[i%partitions].read("north", nil, packet, &unpacker))(t)
+				s := must(inputs[i%partitions].read(nil, packet, &unpacker))(t)
 				for _, m := range s.messages {
 					for j := range m.Readings {
 						got[i%partitions] = append(got[i%partitions], m.Observation(j))

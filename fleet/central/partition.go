@@ -139,7 +139,7 @@ func (p *partition) take(ctx context.Context, m jetstream.Msg) error {
 	p.state.Sequence, p.claim.Arrived = at.sequence, meta.Timestamp
 	p.setWaiting(int64(meta.NumPending))
 	before := p.state.Input.Last
-	s, err := p.state.Input.read(p.id.site, m.Headers(), m.Data(), &p.unpacker)
+	s, err := p.state.Input.read(m.Headers(), m.Data(), &p.unpacker)
 	if err != nil {
 		p.fault(fmt.Errorf("message %d of the stream %s is left out: %w", at.sequence, p.stream("in"), err))
 		return nil

@@ -12,7 +12,7 @@ import (
 // collide reports whether two sites could make the same IRI: if they have one base,
 // or if one's base lies where the other names its sensors, assets or observations.
 func collide(a, b string) bool {
-	if len(a) > len(b) {
+	if a, b = strings.ToLower(a), strings.ToLower(b); len(a) > len(b) { // as a host's name has no case
 		a, b = b, a
 	}
 	rest, nested := strings.CutPrefix(b, a)

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -79,7 +80,12 @@ func (f *Folder) Known(id string) error {
 }
 
 // isIgnored holds for hidden files, and what editors leave behind.
-func isIgnored(name string) bool { return strings.HasPrefix(name, ".") || strings.HasSuffix(name, "~") }
+func isIgnored(name string) bool {
+	return strings.HasPrefix(name, ".") || strings.HasSuffix(name, "~") || slices.Contains([]string{".bak", ".orig"}, strings.ToLower(filepath.Ext(name)))
+}
+
+// yamlName also matches a copy such as "gateway.yaml.old".
+var yamlName = regexp.MustCompile(`(?i)\.ya?ml\b`)
 
 // File is one that goes to a site.
 type File struct {
@@ -101,6 +107,8 @@ func (f *Folder) readTree(dir string, into map[string]File, report *config.Repor
 			return fs.SkipDir
 		case entry.IsDir() || isIgnored(entry.Name()):
 			return nil
+		case name != release.Main && name != release.Membership && yamlName.MatchString(entry.Name()):
+			err = errors.New("no gateway would read this file, and it is not searched for secrets; move it out of the folder")
 		default:
 			if err = release.CheckNames([]string{name}); err == nil && f.read[file.Path] == nil {
 				f.read[file.Path], err = readFile(file.Path)
