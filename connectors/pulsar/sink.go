@@ -1,6 +1,7 @@
 package pulsar
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,7 +17,10 @@ import (
 	"github.com/taglift/taglift/northbound"
 )
 
-var errSilent = errors.New("the broker does not answer")
+var (
+	errSilent = errors.New("the broker does not answer")
+	errLost   = errors.New("the connection to the broker was lost")
+)
 
 type sink struct {
 	options pulsar.ClientOptions
@@ -34,7 +38,8 @@ type sink struct {
 
 // Open may outlast ctx by the timeout, as the client cannot be interrupted.
 func (s *sink) Open(context.Context) (_ northbound.Traits, err error) {
-	s.witness = new(witness)
+	s.life, s.end = context.WithCancelCause(context.Background())
+	s.witness = &witness{lost: s.end}
 	o := s.options
 	o.Logger, o.MetricsRegisterer = log.NewLoggerWithSlog(slog.New(s.witness)), prometheus.NewRegistry()
 	if s.client, err = pulsar.NewClient(o); err != nil {
@@ -42,17 +47,18 @@ func (s *sink) Open(context.Context) (_ northbound.Traits, err error) {
 	}
 	s.producer, err = s.client.CreateProducer(pulsar.ProducerOptions{
 		Topic: s.topic, MaxPendingMessages: s.window, SendTimeout: -1, DisableBatching: true,
+		// The client's own reconnection races with its sending, so a lost link ends the sink and the next Open makes a new one.
+		MaxReconnectToBroker: new(uint),
 	})
 	if err != nil {
 		s.client.Close()
 		return northbound.Traits{}, s.witness.explain(err)
 	}
-	s.life, s.end = context.WithCancelCause(context.Background())
 	s.watcher.Go(s.watch)
 	return northbound.Traits{Key: s.key}, nil
 }
 
-// watch asks the broker now and then, since the client hides a lost link.
+// watch asks the broker now and then, since the client is slow to notice a silent one.
 func (s *sink) watch() {
 	for {
 		select {
@@ -67,6 +73,9 @@ func (s *sink) watch() {
 }
 
 func (s *sink) Send(ctx context.Context, records []northbound.Record) []northbound.Outcome {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.life, cancel)()
 	outcomes := make([]northbound.Outcome, len(records))
 	var answers []chan error
 	for i := range records {
@@ -88,7 +97,7 @@ func (s *sink) Send(ctx context.Context, records []northbound.Record) []northbou
 		case err := <-answer:
 			outcomes[i] = s.judge(err)
 		case <-ctx.Done():
-			outcomes[i].Err = s.witness.explain(errSilent)
+			outcomes[i].Err = cmp.Or(context.Cause(s.life), s.witness.explain(errSilent))
 			return outcomes
 		}
 	}

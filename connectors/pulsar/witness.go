@@ -13,9 +13,10 @@ import (
 )
 
 // witness is the client's log. It keeps why the last attempt to connect failed,
-// which the client says nowhere else.
+// and tells when the producer loses its link, which the client says nowhere else.
 type witness struct {
 	cause atomic.Pointer[broker.Error]
+	lost  func(error)
 }
 
 const networkRemedy = "check that the broker is running, and the host, port and scheme in url"
@@ -38,6 +39,8 @@ func (w *witness) Handle(_ context.Context, r slog.Record) error {
 		w.cause.Store(&broker.Error{Step: broker.StepLogin, Err: fmt.Errorf("the broker refused the login: %.200s", why), Remedy: "check token, or tls.cert"})
 	} else if r.Message == "Connection is ready" {
 		w.cause.Store(nil)
+	} else if r.Message == "Connection was closed" {
+		w.lost(errLost)
 	}
 	return nil
 }
