@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -28,7 +29,7 @@ func (c *runCommand) Run(e *env) error {
 	if c.Profile != "" {
 		stop, err := startProfiles(c.Profile)
 		if err != nil {
-			return err
+			return fmt.Errorf("--profile: %w", err)
 		}
 		// They are written before the gateway closes, while it holds its memory.
 		interrupted := e.ctx

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"errors"
 	"os"
 	"path/filepath"
@@ -9,24 +10,28 @@ import (
 )
 
 // startProfiles has stop write the profiles of the time between into a folder.
+// Until then, the profiles that the folder holds stay as they are.
 func startProfiles(dir string) (stop func() error, err error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
-	cpu, err := os.Create(filepath.Join(dir, "cpu.pprof"))
+	// Find out now, and not after the run, whether the folder takes files.
+	probe, err := os.CreateTemp(dir, ".pprof")
 	if err != nil {
 		return nil, err
 	}
-	if err := pprof.StartCPUProfile(cpu); err != nil {
-		return nil, errors.Join(err, cpu.Close())
+	if err := errors.Join(probe.Close(), os.Remove(probe.Name())); err != nil {
+		return nil, err
+	}
+	var cpu, heap bytes.Buffer
+	if err := pprof.StartCPUProfile(&cpu); err != nil {
+		return nil, err
 	}
 	return func() error {
 		pprof.StopCPUProfile()
-		heap, err := os.Create(filepath.Join(dir, "heap.pprof"))
-		if err == nil {
-			runtime.GC()
-			err = errors.Join(pprof.WriteHeapProfile(heap), heap.Close())
-		}
-		return errors.Join(err, cpu.Close())
+		runtime.GC()
+		return errors.Join(pprof.WriteHeapProfile(&heap),
+			os.WriteFile(filepath.Join(dir, "cpu.pprof"), cpu.Bytes(), 0o644),
+			os.WriteFile(filepath.Join(dir, "heap.pprof"), heap.Bytes(), 0o644))
 	}, nil
 }
