@@ -42,28 +42,40 @@ func mountDisk(b *testing.B) (dir string, written func() float64) {
 	}
 }
 
+// logSize returns the bytes in the segments of a store.
+func logSize(b *testing.B, store string) (size float64) {
+	segments, _ := filepath.Glob(store + "/log/*") // The pattern is valid.
+	for _, path := range segments {
+		info, err := os.Stat(path)
+		testenv.Must(b, err)
+		size += float64(info.Size())
+	}
+	return size
+}
+
+// BenchmarkDisk leaves out each tag's first values, which bring its definition.
 func BenchmarkDisk(b *testing.B) {
-	const rate, values = 5000, 100_000
-	for _, size := range []int{1, 100} {
-		once(b, fmt.Sprint(size), func(b *testing.B) float64 {
+	const rate, first, values = 5000, 10_000, 100_000
+	for _, c := range []struct {
+		tags, size int
+		thenIdle   bool
+	}{{8, 1, false}, {8, 100, true}, {5000, 1, false}, {5000, 100, false}} {
+		once(b, fmt.Sprintf("%d/%d", c.tags, c.size), func(b *testing.B) float64 {
 			p := newProgram(b)
 			dir, written := mountDisk(b)
-			source, c := startPlant(b, pump(b, size)), startCloud(b)
-			p.run("store: {dir: '" + dir + "/data'}\n" + source.source() + "sinks:\n" + c.sink("cloud", ""))
-			before := written()
+			store := dir + "/data"
+			source, cloud := startPlant(b, pump(b, c.size, c.tags/8)), startCloud(b)
+			p.run("store: {dir: '" + store + "'}\n" + source.source() + "sinks:\n" + cloud.sink("cloud", ""))
+			source.send(first, rate)
+			cloud.await(&cloud.total, source.sent)
+			before, sizeBefore := written(), logSize(b, store)
 			source.send(values, rate)
-			c.await(&c.total, values)
-			atDevice, inFiles := (written()-before)/values, 0.0
-			segments, _ := filepath.Glob(dir + "/data/log/*") // The pattern is valid.
-			for _, path := range segments {
-				info, err := os.Stat(path)
-				testenv.Must(b, err)
-				inFiles += float64(info.Size()) / values
-			}
-			what := fmt.Sprintf("disk, %d a message, ", size)
-			atMost(what+"in the file", inFiles, "bytes a reading", 6)
+			cloud.await(&cloud.total, source.sent)
+			atDevice := (written() - before) / values
+			what := fmt.Sprintf("disk, %d tags, %d a message, ", c.tags, c.size)
+			atMost(what+"in the file", (logSize(b, store)-sizeBefore)/values, "bytes a reading", 6)
 			atMost(what+"at the device", atDevice, "bytes a reading", 40)
-			if size == 100 {
+			if c.thenIdle {
 				time.Sleep(45 * time.Second) // The kernel writes the last metadata back after 30 s.
 				before = written()
 				time.Sleep(30 * time.Second)

@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"bufio"
 	"encoding/binary"
 	"io"
 	"log"
@@ -15,7 +16,10 @@ import (
 	"github.com/taglift/taglift/internal/testenv"
 )
 
-const floorVariable = "TAGLIFT_BENCH_FLOOR"
+const (
+	floorVariable = "TAGLIFT_BENCH_FLOOR"
+	floorBuffer   = 64 << 10
+)
 
 // floor is a program that does only what cannot be avoided. It reads a socket,
 // appends that to a file, syncs every 200 ms, and then writes to the socket as
@@ -32,7 +36,7 @@ func floor(addr string) (status int) {
 	must(err)
 	var growth uint32
 	must(binary.Read(conn, binary.BigEndian, &growth))
-	buffer, owed := make([]byte, 64<<10), 0
+	buffer, owed := make([]byte, floorBuffer), 0
 	for {
 		must(conn.SetReadDeadline(time.Now().Add(200 * time.Millisecond)))
 		for err = nil; err == nil; {
@@ -76,9 +80,12 @@ func floorOf(s shape, values int) func(*testing.B) float64 {
 		testenv.Must(b, binary.Write(conn, binary.BigEndian, uint32(growth)))
 		return p.perMillion(values, func() {
 			go func() {
+				// With a write for each message, the scheduler would decide how many a read gets.
+				out := bufio.NewWriterSize(conn, floorBuffer)
 				for range values / s.size {
-					_, _ = conn.Write(message) // The copy below would fail.
+					_, _ = out.Write(message) // The copy below would fail.
 				}
+				_ = out.Flush()
 			}()
 			_, err := io.CopyN(io.Discard, conn, int64(values/s.size)*int64(len(message))*int64(growth)/1000)
 			testenv.Must(b, err)

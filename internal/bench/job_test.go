@@ -36,7 +36,7 @@ func contest(b *testing.B, job string, contenders ...contender) {
 		figure, ratio := median(figures[i]), ""
 		if i > 0 && len(figures[0]) > 0 {
 			share := median(figures[0]) / figure
-			if ratio = fmt.Sprintf("the gateway costs %.3g of it", share); c.target > 0 {
+			if ratio = fmt.Sprintf("the gateway costs %.3g times as much", share); c.target > 0 {
 				ratio += fmt.Sprintf(", at most %.3g: %s", c.target, verdict(share <= c.target))
 			}
 		}
@@ -51,10 +51,12 @@ func job(start func(*testing.B, *plant, *cloud) *program, s shape, values, rate 
 		p := start(b, source, c)
 		source.send(max(values/10, 2000), 0)
 		c.awaitAll(source.sent)
-		return p.perMillion(values, func() {
+		cost := p.perMillion(values, func() {
 			source.send(values, rate)
 			c.awaitAll(source.sent)
 		})
+		b.ReportMetric(p.megabytes("VmHWM"), "peak-MB")
+		return cost
 	}
 }
 
@@ -73,6 +75,7 @@ func BenchmarkFlatOut(b *testing.B) {
 			contest(b, "flat out, "+c.name,
 				contender{"gateway", job(gatewayOnMQTT, c.shape, c.values, 0), 0},
 				contender{"telegraf-disk", job(telegrafOnMQTT("disk"), c.shape, c.onDisk, 0), c.ofDisk},
+				contender{"telegraf-unsynced", job(telegrafOnMQTT("unsynced"), c.shape, c.onDisk, 0), 0},
 				contender{"telegraf-memory", job(telegrafOnMQTT("memory"), c.shape, min(c.values, 15*c.onDisk), 0), c.ofMemory},
 				contender{"ekuiper", job(kuiperOnMQTT, c.shape, min(c.values, 3*c.onDisk), 0), 0},
 				contender{"floor", floorOf(c.shape, c.values), 0})

@@ -23,16 +23,21 @@ func peer(b *testing.B, name string) string {
 	return path
 }
 
-// startTelegraf starts it with an input, and with a buffer that is "disk" or "memory".
-// It sends Influx's lines, its cheapest format, in batches.
+// startTelegraf starts it with an input, and with a buffer that is "memory", "disk",
+// or "unsynced", which is on disk without fsync. It sends Influx's lines, its cheapest
+// format, in batches.
 func startTelegraf(b *testing.B, c *cloud, buffer string, batch int, input string) *program {
-	p := newProgram(b)
+	p, synced := newProgram(b), buffer != "unsynced"
+	if !synced {
+		buffer = "disk"
+	}
 	p.write("telegraf.conf", fmt.Sprintf(`[agent]
 omit_hostname = true
 flush_interval = "100ms"
 metric_batch_size = %d
 metric_buffer_limit = 200000
 buffer_strategy = %q
+buffer_disk_sync = %t
 buffer_directory = "buffer"
 skip_processors_after_aggregators = true
 
@@ -46,7 +51,7 @@ name = "RDF"
 async_publish = true
 disable_stream_creation = true
 
-%s`, batch, buffer, c.addr, input))
+%s`, batch, buffer, synced, c.addr, input))
 	p.launch(exec.Command(peer(b, "telegraf"), "--config", "telegraf.conf"))
 	return p
 }

@@ -66,12 +66,17 @@ var (
 	}}
 )
 
-// pump repeats the eight sensors of a real rig, a row a second.
-func pump(b *testing.B, size int) shape {
+// pump repeats the eight sensors of a real rig, a row a second. Each further rig
+// has tags of its own, and starts at another row.
+func pump(b *testing.B, size, rigs int) shape {
 	rows := pumpRows(b)
 	return listOf(fmt.Sprint("pump", size), size, func(text []byte, n int) []byte {
-		row, column := n/8, 1+n%8
-		return fmt.Appendf(text, `{"ts":%d,"tag":%q,"value":%s}`, midnight+int64(row)*1000, rows[0][column], rows[1+row%(len(rows)-1)][column])
+		second, rig, column := n/8/rigs, n/8%rigs, 1+n%8
+		tag, row := rows[0][column], rows[1+(second+97*rig)%(len(rows)-1)]
+		if rig > 0 {
+			tag += fmt.Sprint(" ", rig)
+		}
+		return fmt.Appendf(text, `{"ts":%d,"tag":%q,"value":%s}`, midnight+int64(second)*1000, tag, row[column])
 	})
 }
 

@@ -179,6 +179,9 @@ func TestMain(m *testing.M) {
 	status := m.Run()
 	if len(results) > 0 {
 		fmt.Printf("\n| Measure | Figure | Target |\n|---|---|---|\n%s\n", strings.Join(results, "\n"))
+	} else if *gatewayPath != "" && status == 0 {
+		fmt.Println("Nothing was measured. docs/performance.md names the benchmarks, and what each needs.")
+		status = 1
 	}
 	os.Exit(status)
 }

@@ -30,12 +30,23 @@ func BenchmarkMemory(b *testing.B) {
 	}
 }
 
+// BenchmarkUplink leaves out each tag's first values, which bring its context.
 func BenchmarkUplink(b *testing.B) {
-	source, c := startPlant(b, pump(b, 100)), startCloud(b)
-	newProgram(b).run(source.source() + "sinks:\n" + c.sink("cloud", "batch: {max_messages: 10, wait: 5s, compression: zstd}"))
-	source.send(100_000, 0)
-	c.await(&c.total, source.sent)
-	atMost("uplink, zstd, 1,000 a batch", float64(c.read(&c.bytes))/float64(source.sent), "bytes a reading", 20)
+	const first, values = 10_000, 100_000
+	for _, tags := range []int{8, 5000} {
+		once(b, fmt.Sprint(tags), func(b *testing.B) float64 {
+			source, c := startPlant(b, pump(b, 100, tags/8)), startCloud(b)
+			newProgram(b).run(source.source() + "sinks:\n" + c.sink("cloud", "batch: {max_messages: 10, wait: 5s, compression: zstd}"))
+			source.send(first, 0)
+			c.await(&c.total, source.sent)
+			before := c.read(&c.bytes)
+			source.send(values, 0)
+			c.await(&c.total, source.sent)
+			each := float64(c.read(&c.bytes)-before) / values
+			atMost(fmt.Sprintf("uplink, zstd, 1,000 a batch, %d tags", tags), each, "bytes a reading", 20)
+			return each
+		})
+	}
 }
 
 // BenchmarkDelay goes from just before a message is published to JetStream's time of storing it.
