@@ -53,9 +53,10 @@ func logSize(b *testing.B, store string) (size float64) {
 	return size
 }
 
-// BenchmarkDisk leaves out each tag's first values, which bring its definition.
+// BenchmarkDisk leaves out what is written once for a tag: its definition, and
+// its name, which the store saves within 5 seconds.
 func BenchmarkDisk(b *testing.B) {
-	const rate, first, values = 5000, 10_000, 100_000
+	const rate, first, values = 5000, 40_000, 100_000
 	for _, c := range []struct {
 		tags, size int
 		thenIdle   bool
