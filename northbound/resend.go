@@ -63,14 +63,19 @@ func (f *Forwarder) serveResend(ctx context.Context, r *resend) (err error) {
 	return err
 }
 
-// refuseResends answers the requests that wait while the sink is down.
+// refuseResends answers the requests that wait while the sink is down. It takes
+// them all first, so that one made after a refusal gets the next attempt.
 func (f *Forwarder) refuseResends(cause error) {
-	for {
+	var waiting []*resend
+	for more := true; more; {
 		select {
 		case r := <-f.resends:
-			r.done <- fmt.Errorf("the sink is down: %w", cause)
+			waiting = append(waiting, r)
 		default:
-			return
+			more = false
 		}
+	}
+	for _, r := range waiting {
+		r.done <- fmt.Errorf("the sink is down: %w", cause)
 	}
 }
