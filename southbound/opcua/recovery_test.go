@@ -56,9 +56,17 @@ func skipped(readings []tag.Reading) (holes [][2]tag.Reading) {
 
 func checkNothingLost(t *testing.T, run *sourcetest.Run, address string) {
 	t.Helper()
-	if holes, gaps := skipped(run.Readings(address)), run.Gaps(); len(holes) > 0 || len(gaps) > 0 {
-		t.Errorf("values are missing between %v, and the gaps are %v", holes, gaps)
-	}
+	var holes [][2]tag.Reading
+	defer func() { // also if the wait gives up
+		if gaps := run.Gaps(); len(holes) > 0 || len(gaps) > 0 {
+			t.Errorf("values are missing between %v, and the gaps are %v", holes, gaps)
+		}
+	}()
+	// The read that follows a break may overtake notifications.
+	testenv.Eventually(t, "the values in between", func() bool {
+		holes = skipped(run.Readings(address))
+		return len(holes) == 0
+	})
 }
 
 // checkLossIsAGap wants values to be missing, and a gap to overlap each such time.
