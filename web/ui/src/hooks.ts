@@ -5,6 +5,8 @@ import { useCell } from "./cell";
 /** Something being fetched. data stays while a newer answer is on its way. */
 export interface Load<T> {
   data?: T;
+  /** The draft's revision, as last heard when data was asked for. */
+  askedAt?: string;
   error?: string;
   reload(): void;
 }
@@ -14,7 +16,7 @@ export interface Load<T> {
  * every so many milliseconds while the page is in view. null fetches nothing.
  */
 export function useLoad<T>(path: string | null, every?: number): Load<T> {
-  const [state, setState] = useState<{ data?: T; error?: string }>({});
+  const [state, setState] = useState<Omit<Load<T>, "reload">>({});
   const [round, setRound] = useState(0);
   const draft = useCell(revision);
   const reload = useCallback(() => setRound((n) => n + 1), []);
@@ -28,7 +30,8 @@ export function useLoad<T>(path: string | null, every?: number): Load<T> {
     };
     const run = async () => {
       try {
-        setState({ data: await get<T>(path, { signal: abort.signal }) });
+        const askedAt = revision.value;
+        setState({ data: await get<T>(path, { signal: abort.signal }), askedAt });
       } catch (error) {
         // The shell says that the gateway is gone, and what was last known stays in view.
         const gone = error instanceof ApiError && error.status === 0;

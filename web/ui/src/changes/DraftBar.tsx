@@ -10,10 +10,13 @@ import { type DraftState, listed } from "./types";
 
 /** Follows the draft, and offers to apply it. */
 export function DraftBar() {
-  const { data } = useLoad<DraftState>("/draft", 2000);
+  const { data, askedAt } = useLoad<DraftState>("/draft", 2000);
   const open = useCell(reviewing);
   const admin = useAdmin();
-  useEffect(() => data && revision.set(data.revision), [data]);
+  useEffect(() => {
+    // An answer that a change has overtaken would set the revision back.
+    if (data && askedAt === revision.value) revision.set(data.revision);
+  }, [data, askedAt]);
   const pending = data?.changed || data?.unloaded;
   const [title, detail] = data ? words(data) : [];
   return (
