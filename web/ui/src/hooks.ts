@@ -72,6 +72,8 @@ export function useAction(): Action {
   return { ...state, run };
 }
 
+const latestRevision = async () => (await get<{ revision: string }>("/draft")).revision;
+
 const conflict =
   "Nothing was saved, as someone else has changed the draft since you opened this. If they changed the same thing, saving again replaces their version with what you see here. To look first, cancel and open it again.";
 
@@ -80,15 +82,19 @@ const conflict =
  * draft since the form opened, the first try is refused and says so.
  */
 export function useEditor() {
-  const seen = useRef(revision.value);
+  // On a page that has just loaded, a form may open before any revision is heard.
+  const heard = useCell(revision);
+  const seen = useRef(heard);
+  seen.current ||= heard;
   return useCallback(async <T = unknown>(method: string, path: string, body?: unknown): Promise<T> => {
+    seen.current ||= await latestRevision();
     try {
       const response = await request(method, path, body, { revision: seen.current });
       seen.current = response.headers.get("Draft-Revision") ?? seen.current;
       return (await response.json()) as T;
     } catch (error) {
       if (!(error instanceof ApiError && error.status === 412)) throw error;
-      revision.set((seen.current = (await get<{ revision: string }>("/draft")).revision));
+      revision.set((seen.current = await latestRevision()));
       throw new ApiError(412, conflict);
     }
   }, []);
