@@ -32,6 +32,7 @@ func TestSitesShareAReplicatedStream(t *testing.T) {
 			return err == nil
 		})
 		cluster.Leader(t, name)
+		cluster.AwaitRoutes(t, name+".north")
 		var sites sync.WaitGroup
 		for _, site := range []string{"north", "south"} {
 			options := config.Parse("sink", fmt.Sprintf("{url: %q, subject: '%s.{site}', jetstream: %[2]s}", cluster.URL, name), new(config.Report))

@@ -4,6 +4,7 @@ package natscluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -116,4 +117,21 @@ func (c *Cluster) Leader(t testing.TB, stream string) (leader *Node) {
 		return leader != nil
 	})
 	return leader
+}
+
+// AwaitRoutes returns once a subject reaches its stream from every server. A new
+// stream can have a leader before the others have heard of its subjects.
+func (c *Cluster) AwaitRoutes(t testing.TB, subject string) {
+	for url := range strings.SplitSeq(c.URL, ",") {
+		conn, err := nats.Connect(url)
+		testenv.Must(t, err)
+		t.Cleanup(conn.Close)
+		js, err := jetstream.New(conn)
+		testenv.Must(t, err)
+		testenv.Eventually(t, "a route for "+subject, func() bool {
+			var refusal *jetstream.APIError // The stream answers, and stores nothing.
+			_, err := js.Publish(t.Context(), subject, nil, jetstream.WithExpectStream("another"))
+			return errors.As(err, &refusal)
+		})
+	}
 }
