@@ -21,9 +21,10 @@ const (
 	// window is how many messages a member may hold unacknowledged, and
 	// maxAckPending how many all may together.
 	window, maxAckPending = 4096, 1 << 16
-	fetchSize             = 256
 	// The server looks for overdue messages a little after they are due.
 	redeliverySlack = 500 * time.Millisecond
+	// idlePause spaces the requests that the server turns down at once.
+	idlePause = 100 * time.Millisecond
 )
 
 // consumer reads a stream through a pull consumer.
@@ -31,14 +32,14 @@ type consumer struct {
 	*brokernats.Link
 	source *source
 	handle jetstream.Consumer
+	puller *puller
 	count  uint64 // of the messages received
 	// notBefore is when the server will again offer what the last connection
 	// left unacknowledged. Newer messages would overtake those.
 	notBefore time.Time
 
-	batch jetstream.MessageBatch // the latest
-	mu    sync.Mutex
-	held  []string // the receipts that are not committed yet
+	mu   sync.Mutex
+	held []string // the receipts that are not committed yet
 }
 
 func (s *source) attach(ctx context.Context, conn *brokernats.Link) (_ consume.Link[string], resumed bool, err error) {
@@ -51,6 +52,9 @@ func (s *source) attach(ctx context.Context, conn *brokernats.Link) (_ consume.L
 			resumed, err = c.attachLive(ctx, stream)
 		default:
 			resumed, err = c.attachDurable(ctx, stream)
+		}
+		if err == nil {
+			c.puller, err = newPuller(conn, s.stream.Domain, c.handle)
 		}
 		return err
 	})
@@ -141,55 +145,69 @@ func (c *consumer) Receive(ctx context.Context, take func(*message) error) error
 		_ = backoff.Sleep(ctx, min(wait, consume.Poll)) // check sees that ctx has ended.
 		return c.check(ctx)
 	}
-	wait, cancel := context.WithTimeout(ctx, consume.Poll)
-	defer cancel()
-	batch, err := c.handle.Fetch(fetchSize, jetstream.FetchContext(wait))
-	if err != nil {
-		return c.Lost(ctx, err)
+	before, asked := c.count, time.Now()
+	if err := c.puller.pull(ctx, func(m *nats.Msg) error { return c.hand(m, take) }); err != nil {
+		if c.source.Mode != consume.Live && !errors.Is(err, brokernats.ErrSilent) {
+			_ = c.holdTheRest() // What it misses waits for takeover.
+		}
+		return err
+	} else if c.count > before {
+		return nil
 	}
-	c.batch = batch
-	for before := c.count; ; {
-		select {
-		case m, more := <-batch.Messages():
-			if !more && c.count == before {
-				return c.check(ctx)
-			} else if !more {
-				return nil
-			} else if err := c.hand(m, take); err != nil {
-				return err
-			}
-		case err := <-c.Denied():
-			return brokernats.Explain(err)
-		case <-c.Closed():
-			return c.Lost(ctx, nats.ErrConnectionClosed)
+	_ = backoff.Sleep(ctx, idlePause-time.Since(asked)) // As above.
+	return c.check(ctx)
+}
+
+// holdTheRest ends the open request, and keeps what it still yields for Close to give back.
+func (c *consumer) holdTheRest() error {
+	ctx, cancel := context.WithTimeout(context.Background(), consume.Poll+time.Second)
+	defer cancel()
+	info, err := c.puller.info(ctx)
+	if err != nil {
+		return err
+	}
+	c.mu.Lock()
+	idle := info.NumPending == 0 && info.NumAckPending <= len(c.held)
+	c.mu.Unlock()
+	// A server that is cut short while it sends offers the later messages again before the earlier.
+	if idle {
+		if err := c.puller.withdraw(ctx); err != nil {
+			return err
 		}
 	}
+	return c.puller.finish(ctx, func(m *nats.Msg) error {
+		c.hold(m)
+		return nil
+	})
+}
+
+func (c *consumer) hold(m *nats.Msg) (receipt string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.held = append(c.held, m.Reply)
+	return m.Reply
 }
 
 // check tells an idle stream from a dead link or a deleted consumer.
 func (c *consumer) check(ctx context.Context) error {
-	return c.Ask(ctx, func(ctx context.Context) error {
-		info, err := c.handle.Info(ctx)
-		if err == nil && c.source.Mode == consume.Live && info.Delivered.Consumer != c.count {
-			return errSkipped
-		}
-		return err
-	})
+	info, err := c.puller.info(ctx)
+	if err == nil && c.source.Mode == consume.Live && info.Delivered.Consumer != c.count {
+		return errSkipped
+	}
+	return err
 }
 
 var errSkipped = errors.New("a message went missing on its way from the server")
 
-func (c *consumer) hand(m jetstream.Msg, take func(*message) error) error {
+func (c *consumer) hand(m *nats.Msg, take func(*message) error) error {
 	meta, err := m.Metadata()
 	if err != nil {
 		return err
 	}
-	next := newMessage(m.Subject(), m.Headers(), m.Data())
+	next := newMessage(m.Subject, m.Header, m.Data)
 	next.Body.Time, next.Event.Redelivered = meta.Timestamp, meta.NumDelivered > 1
 	if c.count++; c.source.Mode != consume.Live {
-		c.mu.Lock()
-		next.Receipt, c.held = m.Reply(), append(c.held, m.Reply())
-		c.mu.Unlock()
+		next.Receipt = c.hold(m)
 	} else if meta.Sequence.Consumer != c.count {
 		return errSkipped
 	}
@@ -213,15 +231,15 @@ func (c *consumer) Commit(ctx context.Context, replies []string) error {
 // Close gives back what was fetched and not stored, so that it need not wait for takeover.
 func (c *consumer) Close() {
 	defer c.Link.Close()
-	if c.source.Mode == consume.Live || c.batch == nil || c.IsClosed() {
+	if len(c.held) == 0 || c.IsClosed() {
 		return
 	}
-	for m := range c.batch.Messages() { // Its fetch has been ended.
-		c.held = append(c.held, m.Reply())
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), consume.Farewell)
 	defer cancel()
-	_ = c.answer(ctx, c.held, "-NAK") // Otherwise they do wait.
+	// The server takes them in order and in its own time, and confirms the last.
+	if last := len(c.held) - 1; c.answer(ctx, c.held[:last], "-NAK") == nil {
+		_, _ = c.RequestWithContext(ctx, c.held[last], []byte("-NAK")) // Otherwise they do wait.
+	}
 }
 
 func (c *consumer) answer(ctx context.Context, replies []string, word string) error {

@@ -13,10 +13,11 @@ import (
 	"github.com/taglift/taglift/internal/sourcetest"
 	"github.com/taglift/taglift/internal/testenv"
 	"github.com/taglift/taglift/southbound/nats"
+	"github.com/taglift/taglift/tag"
 )
 
 func start(t *testing.T) (sourcetest.Log, *client.Conn) {
-	s, err := server.NewServer(&server.Options{Host: "127.0.0.1", Port: -1, JetStream: true, StoreDir: t.TempDir(), NoSigs: true, NoLog: true})
+	s, err := server.NewServer(&server.Options{Host: "127.0.0.1", Port: -1, JetStream: true, JetStreamDomain: "hub", StoreDir: t.TempDir(), NoSigs: true, NoLog: true})
 	testenv.Must(t, err)
 	s.Start()
 	t.Cleanup(func() { s.Shutdown(); s.WaitForShutdown() })
@@ -90,6 +91,31 @@ func TestWrongOptions(t *testing.T) {
 		_, err := sourcetest.New(t, nats.Connector(), sourcetest.Config{Options: "url: nats://127.0.0.1\nsubject: a\n" + options})
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", options, err, want)
+		}
+	}
+}
+
+func TestAStopGivesBackWhatIsStillOnItsWay(t *testing.T) {
+	t.Parallel()
+	log, _ := start(t)
+	log.Create(t, "backlog")
+	const count = 300
+	for n := range count {
+		testenv.Must(t, log.Publish("backlog", fmt.Sprintf(`{"n": %d}%s`, n, strings.Repeat(" ", 32<<10))))
+	}
+	join := func() *sourcetest.Run {
+		return sourcetest.Start(t, nats.Connector(), sourcetest.Config{Options: "url: nats://" + log.Addr + "\njetstream: {name: backlog, domain: hub}\ngroup: crew\ntakeover: 30m"})
+	}
+	var stored []tag.Reading
+	for len(stored) < count {
+		member := join()
+		member.WaitReadings("backlog#/n", 1)
+		member.Stop()
+		stored = append(stored, member.Readings("backlog#/n")...)
+	}
+	for n, reading := range stored {
+		if got := reading.Value.String(); got != fmt.Sprint(n) {
+			t.Fatalf("message %d has the value %s", n, got)
 		}
 	}
 }

@@ -147,7 +147,7 @@ func (l *link) Commit(ctx context.Context, ids []string) error {
 
 // release lets the group's next member have at once what was read and not stored.
 func (l *link) release(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	ctx, cancel := context.WithTimeout(ctx, consume.Farewell)
 	defer cancel()
 	held, err := l.acker.XPendingExt(ctx, &redis.XPendingExtArgs{Stream: l.stream, Group: l.Name, Consumer: l.Member, Start: "-", End: "+", Count: 1 << 16}).Result()
 	if err != nil || len(held) == 0 {

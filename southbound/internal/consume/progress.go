@@ -108,7 +108,7 @@ func (p *progress[R]) commit(ctx context.Context) error {
 func (p *progress[R]) stop() {
 	p.overdue.Stop()
 	close(p.stopping)
-	defer time.AfterFunc(farewell, p.abort).Stop()
+	defer time.AfterFunc(Farewell, p.abort).Stop()
 	<-p.stopped
 	p.abort()
 }

@@ -15,8 +15,8 @@ const (
 	Poll = 2 * time.Second
 	// Patience bounds the wait for the answer to a short request.
 	Patience = 10 * time.Second
-	// farewell bounds the last commit, so that a dead link holds up no shutdown.
-	farewell = 2 * time.Second
+	// Farewell bounds the last words to a broker, so that a dead link holds up no shutdown.
+	Farewell = 2 * time.Second
 )
 
 // Message is one of the broker's. R is what its link needs to commit it.
