@@ -18,10 +18,8 @@ import (
 // typing runs a command with some standard input.
 func (g *gateway) typing(input string, status int, args ...string) {
 	g.t.Helper()
-	cmd := gatewayCommand(g.dir, args...)
-	cmd.Stdin = strings.NewReader(input)
-	if out, err := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != status {
-		g.t.Fatalf("gateway %s: %v\n%s", strings.Join(args, " "), err, out)
+	if stdout, stderr, got := g.tryWith(input, args...); got != status {
+		g.t.Fatalf("gateway %s: status %d, want %d\n%s%s", strings.Join(args, " "), got, status, stdout, stderr)
 	}
 }
 

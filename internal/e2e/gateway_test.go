@@ -13,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/taglift/taglift"
 	"github.com/taglift/taglift/internal/testenv"
@@ -111,11 +112,21 @@ func (g *gateway) get(path string) (int, string) {
 // try runs a command in the gateway's folder.
 func (g *gateway) try(args ...string) (stdout, stderr string, status int) {
 	g.t.Helper()
+	return g.tryWith("", args...)
+}
+
+// tryWith also gives the command its standard input. One that does not end
+// fails the test with the stacks of its goroutines.
+func (g *gateway) tryWith(stdin string, args ...string) (stdout, stderr string, status int) {
+	g.t.Helper()
 	var out, errs strings.Builder
 	cmd := gatewayCommand(g.dir, args...)
-	cmd.Stdout, cmd.Stderr = &out, &errs
-	if err := cmd.Run(); cmd.ProcessState == nil {
-		g.t.Fatal(err)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &out, &errs
+	check(g.t, cmd.Start())
+	overdue := time.AfterFunc(testenv.Patience, func() { _ = cmd.Process.Signal(syscall.SIGQUIT) })
+	_ = cmd.Wait() // The status tells.
+	if !overdue.Stop() {
+		g.t.Fatalf("gateway %s did not end\n%s%s", strings.Join(args, " "), &out, &errs)
 	}
 	return out.String(), errs.String(), cmd.ProcessState.ExitCode()
 }

@@ -83,12 +83,9 @@ func TestPipeConvertsFiles(t *testing.T) {
 		t.Errorf("status %d and %s", status, stdout)
 	}
 
-	cmd := gatewayCommand(g.dir, "pipe", "-", "--out-format", "nquads")
-	var problems strings.Builder
-	cmd.Stdin, cmd.Stderr = strings.NewReader(awkward+"MESSAGE\n:s :p ."), &problems
-	out, err := cmd.Output()
-	if contains(t, problems.String(), "standard input: as trig: line 8, column 7"); err == nil || summary(t, string(out)) != awkwardSummary {
-		t.Errorf("before a mistake, got %s and %v", out, err)
+	stdout, stderr, status = g.tryWith(awkward+"MESSAGE\n:s :p .", "pipe", "-", "--out-format", "nquads")
+	if contains(t, stderr, "standard input: as trig: line 8, column 7"); status == 0 || summary(t, stdout) != awkwardSummary {
+		t.Errorf("before a mistake, got %s and status %d", stdout, status)
 	}
 }
 
