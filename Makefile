@@ -26,9 +26,16 @@ ALL := $(filter ./...,$(PKG))
 
 test: test-go $(if $(ALL),test-ui) ## Install what the tests need, then run them all
 
+# These packages start no goroutine, and their tests take several times as long under
+# the race detector. It watches them in the tests of the packages that call them.
+SERIAL := ./config ./mapping/... ./message ./rdf/internal/syntax ./southbound/payload \
+	./southbound/sparkplug/internal/... ./store/internal/segment ./stream
+RACED = $(if $(ALL),$$(go list ./... | grep -vxF "$$(go list $(SERIAL))"),$(PKG))
+
 # Many tests wait for servers, so more packages run at once than there are cores.
-test-go: test-deps ## Only run the Go tests, with the race detector
-	$(CHECKED) go test -vet off -p 4 -timeout $(TEST_TIMEOUT) $(PKG)
+test-go: test-deps ## Only run the Go tests, most with the race detector
+	$(if $(ALL),CGO_ENABLED=0 go test -trimpath -vet off -timeout $(TEST_TIMEOUT) $(SERIAL))
+	$(CHECKED) go test -vet off -p 4 -timeout $(TEST_TIMEOUT) $(RACED)
 
 test-ui: test-deps build ## Only run the tests of the pages, in Chromium
 	cd web/ui && npm test --silent
