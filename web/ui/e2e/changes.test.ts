@@ -11,15 +11,17 @@ test("reviews, applies, rolls back and restores changes", async ({ page, site, p
   const tab = (name: string) => page.getByRole("link", { name, exact: true }).click();
   const [bar, dialog] = [page.getByRole("region", { name: "Draft" }), page.getByRole("dialog")];
 
-  // The form opens before the page has heard of the draft.
+  // The form is saved before the page has heard of the draft.
   await site.open("system/settings");
   let answer = () => {};
   const filled = new Promise<void>((resolve) => (answer = resolve));
   await page.route("**/api/v1/draft", (route) => filled.then(() => route.continue()));
   await page.reload();
   await page.getByLabel("Largest size").fill("300MiB");
-  answer();
+  const sent = page.waitForRequest((request) => request.method() !== "GET");
   await button("Save to the draft").click();
+  await sent;
+  answer();
   await expect(bar).toContainText("gateway.yaml");
   await inspect(page, "changes-settings");
 

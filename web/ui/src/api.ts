@@ -72,6 +72,8 @@ export async function request(method: string, path: string, body?: unknown, opti
     if (sentIn === logins.value) await login(options.signal);
     return request(method, path, body, { ...options, revision: headers["If-Match"] });
   }
+  // On a page that has just loaded, a change may come before any revision is heard.
+  if (response.status === 428 && !headers["If-Match"]) return request(method, path, body, { ...options, revision: await latestRevision() });
   if (!response.ok) {
     const failure = (await response.json().catch(() => ({}))) as { error?: string };
     throw new ApiError(response.status, failure.error ?? `The gateway answered with status ${response.status}.`);
@@ -85,6 +87,8 @@ export async function send<T = unknown>(method: string, path: string, body?: unk
 }
 
 export const get = <T>(path: string, options?: Options) => send<T>("GET", path, undefined, options);
+
+export const latestRevision = async () => (await get<{ revision: string }>("/draft")).revision;
 
 /** Calls heard for each Server-Sent Event, until the gateway ends them or the signal does. */
 export async function listen<T>(method: string, path: string, body: unknown, signal: AbortSignal, heard: (event: T) => void): Promise<void> {

@@ -1,5 +1,5 @@
 import { useCallback, useEffect, useRef, useState } from "preact/hooks";
-import { ApiError, connected, get, messageOf, request, revision } from "./api";
+import { ApiError, connected, get, latestRevision, messageOf, request, revision } from "./api";
 import { useCell } from "./cell";
 
 /** Something being fetched. data stays while a newer answer is on its way. */
@@ -72,8 +72,6 @@ export function useAction(): Action {
   return { ...state, run };
 }
 
-const latestRevision = async () => (await get<{ revision: string }>("/draft")).revision;
-
 const conflict =
   "Nothing was saved, as someone else has changed the draft since you opened this. If they changed the same thing, saving again replaces their version with what you see here. To look first, cancel and open it again.";
 
@@ -87,7 +85,6 @@ export function useEditor() {
   const seen = useRef(heard);
   seen.current ||= heard;
   return useCallback(async <T = unknown>(method: string, path: string, body?: unknown): Promise<T> => {
-    seen.current ||= await latestRevision();
     try {
       const response = await request(method, path, body, { revision: seen.current });
       seen.current = response.headers.get("Draft-Revision") ?? seen.current;

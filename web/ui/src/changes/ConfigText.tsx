@@ -1,10 +1,10 @@
 import { useRef, useState } from "preact/hooks";
 import { useAdmin } from "../access/session";
-import { get, revision, send } from "../api";
+import { get, latestRevision, revision, send } from "../api";
 import { useAction, useLoad } from "../hooks";
 import { Button, Card, Loaded, Notice, toast } from "../kit";
 import { Problems } from "./ReviewParts";
-import type { DraftState, Review } from "./types";
+import type { Review } from "./types";
 
 /** The configuration file as text, for what no form covers. */
 export function ConfigText() {
@@ -21,7 +21,7 @@ export function ConfigText() {
   };
   // The whole file is replaced, so what counts is whether its text has changed since the first keystroke.
   const save = async () => {
-    revision.set((await get<DraftState>("/draft")).revision);
+    revision.set(await latestRevision());
     const seen = revision.value;
     const { text } = await get<{ text: string }>("/draft/text");
     if (text !== begun.current) {
