@@ -96,6 +96,9 @@ func (l Loader) Load() (*Plan, error) {
 	for name, s := range c.Streams {
 		p.streams[name] = p.planStream(name, s, l.Overlay.Read, &report)
 		p.checkExpressions(p.streams[name])
+		if len(c.Sources) > 0 { // A central worker has none, and reads those of its sites.
+			p.streams[name].definition.CheckSources(slices.Concat(sortedKeys(c.Sources), sortedKeys(c.Streams)), s.Options.Warnf)
+		}
 	}
 	for name, s := range c.Sinks {
 		if connector, ok := choose(l.Connectors.Sinks, s.Type, s.Options, func(c northbound.Connector) string { return c.Type }); ok {

@@ -58,6 +58,25 @@ func (s *selector) selects(t *message.Tag) bool {
 	return has(s.tags, t.Name) && has(s.assets, assetOf(t)) && has(s.properties, propertyOf(t), t.Property) && has(s.sources, t.Source)
 }
 
+// CheckSources tells warn of each entry under `sources` that matches none of the
+// given sources and streams.
+func (d *Definition) CheckSources(names []string, warn func(key, format string, args ...any)) {
+	check := func(key string, s *selector) {
+		for i, pattern := range s.sources {
+			if !slices.ContainsFunc(names, pattern.MatchString) {
+				warn(fmt.Sprint(key, ".sources.", i), "%q matches no source and no stream%s", s.Sources[i], suggest.Hint(s.Sources[i], names))
+			}
+		}
+	}
+	check("select", &d.Select.selector)
+	for i := range d.Route {
+		check(fmt.Sprint("route.", i, ".select"), &d.Route[i].Select.selector)
+	}
+	for i := range d.Checks {
+		check(fmt.Sprint("checks.", i), &d.Checks[i].selector)
+	}
+}
+
 // filter chooses readings.
 type filter struct {
 	Select struct {

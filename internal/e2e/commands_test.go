@@ -41,6 +41,21 @@ sinks:
 	}
 }
 
+func TestCheckWarnsOfASelectionThatNoSourceMatches(t *testing.T) {
+	t.Parallel()
+	g := newGateway(t, `sources: {meter: {type: mqtt, url: "mqtt://127.0.0.1", topics: [a]}}
+streams:
+  some: {from: [plant], select: {sources: ["met*", metre]}, checks: [{sources: [oven], max: 9}]}
+  more: {from: [some], route: [{select: {sources: [some, press]}, to: routed}]}
+`)
+	stdout, stderr, status := g.try("check")
+	contains(t, stdout+stderr, `streams.some.select.sources.1: "metre" matches no source and no stream; did you mean "meter"?`,
+		`streams.some.checks.0.sources.0: "oven"`, `streams.more.route.0.select.sources.1: "press"`)
+	if status != 0 || strings.Count(stdout+stderr, "matches no source") != 3 {
+		t.Errorf("want three warnings and status 0, got %d:\n%s%s", status, stdout, stderr)
+	}
+}
+
 func TestWrongCalls(t *testing.T) {
 	t.Parallel()
 	g := newGateway(t, "")
