@@ -60,6 +60,9 @@ func NewLifter(source string, m *Mapping, names *Names, warn func(subject string
 func (l *Lifter) SetMapping(m *Mapping) {
 	l.mapping, l.discovered = m, 0
 	for _, t := range l.order {
+		if t.mapping != m {
+			t.mapping = nil // A tag that stays silent would keep all of it alive.
+		}
 		if !l.inTable(t.place) {
 			l.discovered++
 		}

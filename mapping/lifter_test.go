@@ -2,8 +2,10 @@ package mapping_test
 
 import (
 	"fmt"
+	"runtime"
 	"testing"
 	"time"
+	"weak"
 
 	"github.com/taglift/taglift/mapping"
 	"github.com/taglift/taglift/message"
@@ -64,4 +66,17 @@ func BenchmarkLift(b *testing.B) {
 		lifted, _ = l.Lift(lifted[:0], readings, &mapping.Arrival{})
 	}
 	b.ReportMetric(float64(b.Elapsed())/float64(b.N)/100, "ns/reading")
+}
+
+func TestASilentTagKeepsNoFormerMappingAlive(t *testing.T) {
+	p, readings := scaledTags(t)
+	l, former := p.lifter("plc"), weak.Make(p.mapping)
+	l.Lift(nil, readings, &mapping.Arrival{Received: p.received()})
+	p.run("load gateway.yaml")
+	if runtime.GC(); former.Value() != nil {
+		t.Error("the former mapping is still held")
+	}
+	if marks := l.Stale(nil, p.received(), func(string) bool { return true }); len(marks) != len(readings) {
+		t.Errorf("%d of %d tags were marked", len(marks), len(readings))
+	}
 }
