@@ -53,8 +53,8 @@ func StartRabbitMQ(t testing.TB, lines ...string) *RabbitMQ {
 	r.env = append(os.Environ(),
 		"PATH="+erlang+string(os.PathListSeparator)+os.Getenv("PATH"), "HOME="+r.dir, "LC_ALL=C.UTF-8",
 		"ERL_EPMD_ADDRESS=127.0.0.1", "ERL_EPMD_PORT="+Port(epmd),
-		// Without the last three, idle schedulers spin.
-		"ERL_AFLAGS=-kernel inet_dist_use_interface {127,0,0,1} +sbwt none +sbwtdcpu none +sbwtdio none",
+		// Idle schedulers would spin, and several would keep yielding to one another.
+		"ERL_AFLAGS=-kernel inet_dist_use_interface {127,0,0,1} +sbwt none +sbwtdcpu none +sbwtdio none +S 1:1 +SDcpu 1:1",
 		"RABBITMQ_NODENAME=test@localhost", "RABBITMQ_DIST_PORT="+Port(FreeAddr(t)),
 		// The script then becomes the server, and leaves no orphan when it is killed.
 		"RABBITMQ_ALLOW_INPUT=1", "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS=-noinput",
@@ -128,7 +128,7 @@ func (r *RabbitMQ) start() {
 func (r *RabbitMQ) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
 	cmd.Dir, cmd.Env = r.dir, r.env
-	return cmd
+	return Favour(cmd)
 }
 
 func (r *RabbitMQ) write(name, text string) (path string) {

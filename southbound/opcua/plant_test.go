@@ -53,7 +53,7 @@ type plant struct {
 
 func newScope(t testing.TB) *plant {
 	t.Helper()
-	cmd := testenv.Node(t, "testdata/plant.js")
+	cmd := testenv.Favour(testenv.Node(t, "testdata/plant.js"))
 	node.Lock()
 	defer node.Unlock()
 	if node.cmd == nil {
