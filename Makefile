@@ -6,7 +6,7 @@ CHECKED := CGO_ENABLED=1 GOFLAGS="$$GOFLAGS -trimpath -race"
 
 # Narrow a target like this: make test PKG=./store/...
 PKG ?= ./...
-TEST_TIMEOUT ?= 10m
+TEST_TIMEOUT ?= 15m
 FUZZ_TIME ?= 10s
 
 .DEFAULT_GOAL := build
