@@ -45,8 +45,8 @@ func (l Log) Suite(t *testing.T) {
 	var publishing sync.Mutex
 	ctx, stop := context.WithCancel(t.Context())
 	var publisher sync.WaitGroup
-	defer publisher.Wait()
-	defer stop()
+	quiet := func() { stop(); publisher.Wait() }
+	defer quiet()
 	publisher.Go(func() {
 		for n := range time.Tick(100 * time.Millisecond) {
 			publishing.Lock()
@@ -57,7 +57,7 @@ func (l Log) Suite(t *testing.T) {
 		}
 	})
 	Suite(t, l.Connector, Peer{
-		Addr: l.Addr, Address: name + "#/n", OwnGoroutines: l.OwnGoroutines,
+		Addr: l.Addr, Address: name + "#/n", OwnGoroutines: l.OwnGoroutines, Quiet: quiet,
 		Config: func(addr string) Config { return Config{Options: l.Options(addr, name), Name: name} },
 		Restart: func(t *testing.T) {
 			publishing.Lock()

@@ -27,6 +27,9 @@ type Peer struct {
 	// OwnGoroutines is the package of a peer that runs in the test's process. Its
 	// goroutines are no leak.
 	OwnGoroutines string
+	// Quiet, if set, ends what changes the tag from within the test's process, whose
+	// goroutines could be taken for the source's.
+	Quiet func()
 }
 
 // Suite cuts, stalls and restarts a source's peer. Each time the source must
@@ -80,6 +83,9 @@ func Suite(t *testing.T, connector southbound.Connector, peer Peer) {
 		t.Error("the peer restarted and forgot everything, but no gap was recorded")
 	}
 
+	if peer.Quiet != nil {
+		peer.Quiet()
+	}
 	run.Stop()
 	proxy.Down()
 	err := goleak.Find(before, goleak.IgnoreAnyFunction("os/exec.(*Cmd).Wait"), goleak.IgnoreAnyFunction("os/exec.(*Cmd).Start.func2"))
